@@ -1,0 +1,1 @@
+"""The Davis Vantage protocol."""

@@ -1,0 +1,20 @@
+import pytest
+from weewx.drivers.vantage import Vantage
+
+
+@pytest.mark.parametrize("loop_request", [1, 2, 3])
+def test_weewx_reads_the_right_values(inside, loop_request):
+    inside.fields |= {"outside_temperature": -20, "wind": 4.47, "radiation": 640}
+    station = Vantage(type="serial", port=str(inside.path), loop_request=loop_request)
+    try:
+        packets = list(station.genDavisLoopPackets(2))
+        inside.fields = {}
+        dashed = next(station.genDavisLoopPackets(1))
+    finally:
+        station.closePort()
+    assert (station.hardware_name, station.archive_interval, len(packets)) == ("Vantage Vue", 300, 2)
+    expected = {"outTemp": -4, "outHumidity": 70, "inTemp": 68, "inHumidity": 40, "windSpeed": 10, "radiation": 640}
+    for packet in packets:
+        assert {name: packet[name] for name in expected} == pytest.approx(expected)
+        assert packet["windSpeed10"] == pytest.approx(10)
+    assert {dashed.get(name) for name in expected} == {None}
