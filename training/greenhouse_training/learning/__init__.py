@@ -1,0 +1,1 @@
+"""Samples, networks, fitting and export to ONNX."""

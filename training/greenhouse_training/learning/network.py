@@ -1,0 +1,54 @@
+"""The forecasting network: recurrent layers over the window, then a small head."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from greenhouse_edge.forecast.features import CENTRE, FEATURES, SPAN, UNITS
+from greenhouse_edge.variables import HORIZON_STEPS
+
+Cell = Literal["elman", "gru", "lstm"]
+LARGEST_INPUT = 6.0
+OUTPUTS = (3, HORIZON_STEPS, 2)
+
+
+@dataclass(frozen=True)
+class Shape:
+    cell: Cell = "elman"
+    layers: int = 2
+    width: int = 64
+    head: int = 128
+
+
+class Network(nn.Module):
+    """With the Elman cell, each hidden layer has a context layer: its own state one step earlier."""
+
+    centre: Tensor
+    gain: Tensor
+    growth: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.register_buffer("centre", torch.tensor(CENTRE))
+        self.register_buffer("gain", torch.tensor(1 / SPAN))
+        self.register_buffer("growth", torch.arange(1.0, HORIZON_STEPS + 1)[:, None] ** 0.6)
+        cell = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}[shape.cell]
+        self.recurrent = cell(len(FEATURES), shape.width, shape.layers)
+        self.mix = nn.Linear(shape.width + len(FEATURES), shape.head)
+        self.hidden = nn.Linear(shape.head, shape.head)
+        self.out = nn.Linear(shape.head + shape.width, 3 * HORIZON_STEPS * 2)
+        nn.init.zeros_(self.out.weight)  # start as persistence
+        nn.init.zeros_(self.out.bias)
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """`change` and `state`, as `greenhouse_edge.forecast.model` describes them."""
+        inputs = ((windows - self.centre) * self.gain).nan_to_num(0.0).clamp(-LARGEST_INPUT, LARGEST_INPUT)
+        context = self.recurrent(inputs.transpose(0, 1))[0][-1]
+        mixed = self.mix(torch.cat([context, inputs[:, -1]], dim=1)).relu()
+        state = torch.cat([self.hidden(mixed).relu(), context], dim=1)
+        raw = self.out(state).float().view(-1, *OUTPUTS)
+        change = torch.cat([raw[:, :1], nn.functional.softplus(raw[:, 1:])], dim=1)
+        return change * self.growth * windows[:, -1, None, None, UNITS].exp(), state

@@ -1,0 +1,1 @@
+"""The mechanistic greenhouse, and simulated weather, growers and sensors around it."""
