@@ -1,0 +1,27 @@
+"""How faults reach people: once, with the cause and the cure."""
+
+import logging
+
+log = logging.getLogger("greenhouse")
+
+
+class UserError(Exception):
+    """A mistake that the user can mend. The command line prints it without a traceback."""
+
+
+class Trouble:
+    """Logs a lasting fault when it starts, changes or ends, and not on every retry."""
+
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
+        self.problem: str | None = None
+
+    def report(self, problem: str | None) -> None:
+        """Note the present problem, or None when all is well."""
+        if problem == self.problem:
+            return
+        self.problem = problem
+        if problem is None:
+            log.info("%s: working again", self._subject)
+        else:
+            log.warning("%s: %s", self._subject, problem)

@@ -1,0 +1,47 @@
+"""Writing a file so that a failure or a power cut leaves the old one whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from greenhouse_edge.errors import UserError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` if all goes well."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe, or a device such as /dev/stdout
+            yield path
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+        try:
+            yield draft
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse a hopeless or destructive destination before any long work."""
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise UserError(f"{path} is also an input; give another name to --out")
+    if not path.parent.is_dir():
+        raise UserError(f"cannot write {path}: the folder {path.parent} does not exist")
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged file, and SQLite's companions of it, so that nothing is lost."""
+    number = 1
+    while (kept := path.with_name(f"{path.name}.damaged-{number}")).exists():
+        number += 1
+    for suffix in ("", "-wal", "-shm"):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(f"{kept}{suffix}")
+    return kept

@@ -1,0 +1,67 @@
+"""A model file, checked and ready to run.
+
+The graph takes `window` [batch, 10, feature]. It gives `change` [batch, 3, 12, 2]: for each horizon and target the
+median change, then the distances down to the 5 % and up to the 95 % quantile, in °C and %. It also gives `state`
+[batch, n], its last hidden layer. The metadata name the format, the features and the origin, and hold a checksum.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from greenhouse_edge.errors import UserError
+from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.features import FEATURES
+
+SHIPPED_MODEL = Path(__file__).with_name("shipped.onnx")
+FORMAT_VERSION = 1
+LARGEST_BYTES = 50_000_000
+CHECKSUM_PREFIX = b"greenhouse-sha256:"
+UNSEALED = CHECKSUM_PREFIX + b"0" * 64
+
+
+def seal(unsealed: bytes) -> bytes:
+    """Write the checksum of the whole file over its placeholder. onnxruntime itself runs damaged weights happily."""
+    return unsealed.replace(UNSEALED, CHECKSUM_PREFIX + hashlib.sha256(unsealed).hexdigest().encode())
+
+
+def _is_intact(content: bytes) -> bool:
+    start = content.rfind(CHECKSUM_PREFIX)
+    return start >= 0 and seal(content[:start] + UNSEALED + content[start + len(UNSEALED) :]) == content
+
+
+class Model:
+    def __init__(self, path: Path | None = None) -> None:
+        path = path or SHIPPED_MODEL
+        try:
+            with path.open("rb") as file:
+                content = file.read(LARGEST_BYTES)
+        except OSError as error:
+            raise UserError(f"cannot read the model {path}: {error.strerror}") from error
+        if not _is_intact(content):
+            raise UserError(
+                f"the model {path} is damaged, over {LARGEST_BYTES // 10**6} MB or not from `greenhouse train`: "
+                "its checksum does not match. Copy it again, or use the shipped model"
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors have no common base
+            raise UserError(f"onnxruntime cannot load the model {path}: {error}") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        inputs = json.loads(self.metadata["features"])
+        if int(self.metadata["format_version"]) > FORMAT_VERSION or not set(inputs) <= set(FEATURES):
+            raise UserError(f"the model {path} was made by a newer greenhouse-edge; upgrade this installation")
+        # By name, so that a model keeps working when later releases add features.
+        self._columns = np.array([FEATURES.index(name) for name in inputs])
+        self.name = self.metadata["checksum"][len(CHECKSUM_PREFIX) :][:12]
+
+    def run(self, windows: Array) -> tuple[Array, Array]:
+        """`change` and `state` for a batch of windows."""
+        change, state = self._session.run(None, {"window": windows.take(self._columns, axis=2)})
+        return change, state

@@ -1,0 +1,87 @@
+"""`greenhouse run`: poll, publish, store, wait."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from greenhouse_edge.clock import Clock, utc
+from greenhouse_edge.config import Config
+from greenhouse_edge.errors import UserError, log
+from greenhouse_edge.forecast.features import DAYS
+from greenhouse_edge.forecast.model import Model
+from greenhouse_edge.forecast.pipeline import Pipeline
+from greenhouse_edge.history.store import Store
+from greenhouse_edge.lifecycle import only_instance
+from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, prefix
+from greenhouse_edge.stations.poller import Poller
+from greenhouse_edge.stations.readings import Readings
+from greenhouse_edge.stations.serial_log import Entry, Header, Recorder
+
+RESTORED_SECONDS = 2 * DAYS * 86400
+LONGEST_WAIT_SECONDS = 5.0  # so that a jump of the clock is noticed
+
+
+class ForecastService:
+    def __init__(self, config: Config, clock: Clock, stack: ExitStack, record: Path | None, note: str) -> None:
+        site, stations = config.site, config.stations
+        if stations is None:
+            raise UserError("the config has no console; add [stations.inside] with its port")
+        self._clock, self._poll_seconds = clock, site.poll_seconds
+        self._pipeline = Pipeline(Model(config.forecast.model), site.position)
+        self._readings = Readings(stations.fields)
+        stack.enter_context(only_instance(site.state_dir, "run"))
+        header = Header(format="greenhouse-serial-log", note=note, position=site.position, fields=stations.fields)
+        self._recorder = Recorder(record, header) if record else None
+        self._poller = stack.enter_context(closing(Poller(stations.present)))
+        self.store = stack.enter_context(closing(Store(site.state_dir)))
+        self._restore()
+        topics = [prefix(site.name) + STATUS_TOPICS["control"]]
+        self.connection = stack.enter_context(Connection(config.mqtt, site.name, "run", clock, topics))
+        log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
+
+    def serve(self) -> None:
+        while True:
+            slot = self._slot()
+            self.poll()
+            while self._slot() == slot:
+                self.listen(min((slot + 1) * self._poll_seconds - self._clock.now(), LONGEST_WAIT_SECONDS))
+
+    def poll(self) -> None:
+        now = math.floor(self._clock.now())
+        if self._pipeline.has_passed(now):
+            log.warning("the clock was set back; rebuilding the window")
+            self._restore()
+            self._pipeline.interrupt()
+        poll = self._poller.poll()
+        reading = self._readings.combine(now, poll.outcomes)
+        self.connection.publish(reading, self._poll_seconds)
+        mark = self._pipeline.mark_of(reading)
+        if forecast := self._pipeline.forecast(reading):
+            self.connection.publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
+        if mark and reading.values:
+            self.store.add(mark, reading.values)
+        if self._recorder:
+            self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late))
+
+    def listen(self, seconds: float) -> None:
+        """A controller that has just connected should not have to wait for the next poll."""
+        if any(message.payload == b"online" and not message.retained for message in self.connection.receive(seconds)):
+            self.connection.resend()
+
+    def _slot(self) -> int:
+        return int(self._clock.now() // self._poll_seconds)
+
+    def _restore(self) -> None:
+        now = self._clock.now()
+        self._pipeline.restore(self.store.between(now - RESTORED_SECONDS, now))
+        if not self._clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
+            self._pipeline.interrupt()
+
+
+@contextmanager
+def forecast_service(
+    config: Config, clock: Clock, record: Path | None = None, note: str = ""
+) -> Iterator[ForecastService]:
+    with ExitStack() as stack:
+        yield ForecastService(config, clock, stack, record, note)

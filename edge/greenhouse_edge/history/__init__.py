@@ -1,0 +1,1 @@
+"""Past samples: the SQLite store and the history CSV."""

@@ -1,0 +1,73 @@
+"""The service's own history, in SQLite. A failing disk costs history, but never a forecast."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from greenhouse_edge.errors import Trouble, UserError, log
+from greenhouse_edge.files import set_aside
+from greenhouse_edge.variables import VARIABLES, Values
+
+FILE_NAME = "history.sqlite"
+# Entry n takes a database from schema version n to n + 1.
+MIGRATIONS = (
+    """CREATE TABLE samples (
+        time INTEGER PRIMARY KEY,  -- Unix seconds, on a 5-minute mark
+        t_in REAL, h_in REAL, t_out REAL, h_out REAL, wind REAL, radiation REAL, vent REAL, curtain REAL, heating REAL
+    )""",
+)
+_COLUMNS = ", ".join(("time", *VARIABLES))
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self.trouble = Trouble(f"history {self.path}")
+        self._database: sqlite3.Connection | None = None
+
+    def add(self, time: int, values: Values) -> None:
+        """A stored sample is never replaced: after a power cut the clock can repeat an hour that is already there."""
+        with self._surviving():
+            self._open().execute(
+                f"INSERT OR IGNORE INTO samples ({_COLUMNS}) VALUES (?{', ?' * len(VARIABLES)})",
+                (time, *map(values.get, VARIABLES)),
+            )
+            self.trouble.report(None)
+
+    def between(self, after: float, until: float) -> Iterator[tuple[int, Values]]:
+        with self._surviving():
+            query = f"SELECT {_COLUMNS} FROM samples WHERE time > ? AND time <= ? ORDER BY time"
+            for time, *row in self._open().execute(query, (after, until)):
+                yield time, {name: value for name, value in zip(VARIABLES, row, strict=True) if value is not None}
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+            self._database = None
+
+    def _open(self) -> sqlite3.Connection:
+        if self._database is None:
+            self._database = database = sqlite3.connect(self.path, timeout=2, isolation_level=None)
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version > len(MIGRATIONS):
+                raise UserError(f"{self.path} was written by a newer greenhouse-edge; upgrade this installation")
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = FULL")  # NORMAL can lose days of commits in a power cut
+            for done, migration in enumerate(MIGRATIONS[version:], start=version + 1):
+                database.executescript(f"BEGIN IMMEDIATE; {migration}; PRAGMA user_version = {done}; COMMIT")
+        return self._database
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            self.close()
+            self.trouble.report(f"{error}; running on without storing")
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                try:
+                    log.warning("the damaged history is kept as %s; starting a new one", set_aside(self.path))
+                except OSError as failure:
+                    self.trouble.report(f"{error}, and it cannot be set aside: {failure.strerror}")

@@ -1,0 +1,49 @@
+"""What both services need to live as daemons: one instance each, and a clean stop."""
+
+import errno
+import fcntl
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from greenhouse_edge.errors import UserError, log
+
+
+@contextmanager
+def only_instance(state_dir: Path, role: str) -> Iterator[None]:
+    """A second instance would fight the first for the ports, the history and the broker."""
+    with ExitStack() as stack:
+        try:
+            state_dir.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((state_dir / f"{role}.lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"`greenhouse {role}` is already running on {state_dir}; stop it first") from None
+        except OSError as error:
+            if error.errno not in (errno.EROFS, errno.ENOSPC, errno.EIO):
+                raise UserError(
+                    f"cannot use site.state_dir {state_dir}: {error.strerror}; choose a folder that this user may write"
+                ) from error
+            log.warning("%s: %s; running on without it", state_dir, error.strerror)
+        yield
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ends the block quietly on Ctrl-C, SIGTERM or a closed terminal, after the clean-up inside it has run."""
+    signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    # SIGHUP stays ignored under nohup.
+    wanted = [number for number in signals if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN]
+
+    def stop(*_: object) -> None:
+        for number in signals:  # make passes Ctrl-C on a second time
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in wanted:
+        signal.signal(number, stop)
+    try:
+        yield
+    except KeyboardInterrupt:
+        log.info("stopped")

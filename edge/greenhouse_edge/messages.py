@@ -1,0 +1,91 @@
+"""The JSON messages under greenhouse/<site>/. None can hold NaN; readers ignore keys that they do not know."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from greenhouse_edge.variables import HORIZON_STEPS, VARIABLES
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Quality = Literal["ok", "bridged", "filling", "no_data"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Message(Part):
+    topic: ClassVar[str]
+    schema_version: Literal[1] = 1
+
+
+class StationState(Part):
+    problem: str | None = None
+    console_battery_v: float | None = None
+    transmitter_battery_low: bool | None = None
+
+
+class Reading(Message):
+    topic = "reading"
+    time: AwareDatetime
+    t_in: float | None = None
+    h_in: float | None = None
+    t_out: float | None = None
+    h_out: float | None = None
+    wind: float | None = None
+    radiation: float | None = None
+    vent: float | None = None
+    curtain: float | None = None
+    heating: float | None = None
+    stations: dict[str, StationState] = {}
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: value for name in VARIABLES if (value := getattr(self, name)) is not None}
+
+
+class Horizon(Part):
+    minutes: int
+    t_in: float
+    t_in_low: float
+    t_in_high: float
+    h_in: float
+    h_in_low: float
+    h_in_high: float
+
+
+class Forecast(Message):
+    topic = "forecast"
+    issued_at: AwareDatetime
+    valid_until: AwareDatetime
+    quality: Quality
+    window_steps: int
+    bridged_steps: int
+    model: str
+    horizons: list[Horizon] = Field(max_length=HORIZON_STEPS)
+
+
+class Terms(Part):
+    p: float = 0.0
+    i: float = 0.0
+    d: float = 0.0
+    feed_forward: float = 0.0
+
+
+class Decision(Message):
+    topic = "control"
+    time: AwareDatetime
+    valid_until: AwareDatetime
+    mode: Literal["forecast", "feedback", "fallback", "frost"]
+    reason: str
+    extractors: Fraction
+    curtain: Fraction
+    terms: dict[str, Terms] = {}
+
+
+class Alarm(Message):
+    topic = "alarm"
+    time: AwareDatetime
+    name: str
+    active: bool
+    text: str

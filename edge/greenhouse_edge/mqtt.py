@@ -1,0 +1,168 @@
+"""The one MQTT client.
+
+Everything but the status goes at QoS 0 and unretained, because paho would queue QoS 1 messages through an outage and
+deliver them stale. Instead we keep the latest message of each topic, and send it again while it is still valid.
+Callbacks only fill `inbox`: an exception in one would silently kill paho's thread.
+"""
+
+import hashlib
+import queue
+import socket
+import ssl
+import sys
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+import paho.mqtt.client as paho
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from greenhouse_edge.clock import Clock
+from greenhouse_edge.config import Mqtt
+from greenhouse_edge.errors import Trouble, UserError, log
+from greenhouse_edge.messages import Message
+
+KEEPALIVE_SECONDS = 10
+LONGEST_RETRY_SECONDS = 8
+LARGEST_PAYLOAD = 16_384
+INBOX_SIZE = 256
+STATUS_TOPICS = {"run": "status", "control": "control/status"}
+
+
+class Received(NamedTuple):
+    topic: str
+    payload: bytes
+    retained: bool
+
+
+def _client(config: Mqtt, identity: str) -> paho.Client:
+    # A fixed id makes the broker drop our dead connection, and its will, before the new one speaks.
+    # MQTT 3.1.1 only promises ids of up to 23 letters and digits.
+    name = "greenhouse" + hashlib.sha256(identity.encode()).hexdigest()[:13]
+    client = paho.Client(CallbackAPIVersion.VERSION2, name, protocol=paho.MQTTv311)
+    client.suppress_exceptions = True
+    client.reconnect_delay_set(1, LONGEST_RETRY_SECONDS)
+    password = config.password.get_secret_value() if config.password else None
+    if config.password_file:
+        try:
+            password = config.password_file.read_text("utf-8-sig").strip("\r\n")
+        except (OSError, UnicodeDecodeError) as error:
+            raise UserError(f"cannot read mqtt.password_file: {error}") from error
+    if config.username:
+        client.username_pw_set(config.username, password)
+    if config.tls:
+        try:
+            client.tls_set_context(ssl.create_default_context(cafile=config.ca_file))
+        except OSError as error:
+            raise UserError(f"cannot use mqtt.ca_file {config.ca_file}: {error}") from error
+    return client
+
+
+class Connection:
+    """Connects in the background and never gives up. `topics` are subscribed to in full, without a prefix."""
+
+    def __init__(self, config: Mqtt, site: str, role: str, clock: Clock, topics: Iterable[str] = ()) -> None:
+        self.prefix = prefix(site)
+        self.inbox: queue.Queue[Received] = queue.Queue(INBOX_SIZE)
+        self.connected, self.subscribed = threading.Event(), threading.Event()
+        self._address = (config.host, config.port or (8883 if config.tls else 1883))
+        self.trouble = Trouble("broker {}:{}".format(*self._address))
+        self._clock = clock
+        self._topics = list(topics)
+        self._status = self.prefix + STATUS_TOPICS.get(role, f"{role}/status")
+        self._latest: dict[str, tuple[str, float]] = {}
+        self._sending = threading.Lock()
+        self._refused = self._closing = False
+        self._client = _client(config, f"{site}/{role}")
+        self._client.will_set(self._status, "offline", qos=1, retain=True)
+        self._client.on_socket_open = self._on_socket_open
+        self._client.on_connect = self._on_connect
+        self._client.on_connect_fail = self._on_connect_fail
+        self._client.on_disconnect = self._on_disconnect
+        self._client.on_subscribe = lambda *_: self.subscribed.set()
+        self._client.on_message = self._on_message
+
+    def __enter__(self) -> Self:
+        self._client.connect_async(*self._address, keepalive=KEEPALIVE_SECONDS)
+        self._client.loop_start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        if self.connected.is_set():  # a clean disconnect sends no will
+            with suppress(RuntimeError):
+                self._client.publish(self._status, "offline", qos=1, retain=True).wait_for_publish(1)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def publish(self, message: Message, valid_seconds: float, key: str = "") -> None:
+        """`key` tells apart messages of one topic that do not replace each other."""
+        payload = message.model_dump_json()
+        with self._sending:
+            self._latest[f"{message.topic} {key}"] = (payload, self._clock.monotonic() + valid_seconds)
+            self.send(self.prefix + message.topic, payload)
+
+    def send(self, topic: str, payload: str) -> None:
+        """Now or never."""
+        if self.connected.is_set():
+            self._client.publish(topic, payload)
+
+    def resend(self) -> None:
+        with self._sending:
+            for key, (payload, expiry) in self._latest.items():
+                if self._clock.monotonic() < expiry:
+                    self.send(self.prefix + key.partition(" ")[0], payload)
+
+    def receive(self, seconds: float) -> list[Received]:
+        """All that has arrived, waiting up to `seconds` for the first."""
+        arrived = []
+        with suppress(queue.Empty):
+            arrived.append(self.inbox.get(timeout=max(seconds, 0)))
+            while len(arrived) < INBOX_SIZE:
+                arrived.append(self.inbox.get_nowait())
+        return arrived
+
+    def _on_socket_open(self, _client: paho.Client, _data: Any, sock: Any) -> None:
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def _on_connect(self, client: paho.Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        self._refused = reason.is_failure
+        if reason in ("Not authorized", "Bad user name or password"):
+            self.trouble.report("wrong user name or password; check mqtt.username and the password. Retrying")
+        elif self._refused:
+            self.trouble.report(f"connection refused ({reason}). Retrying")
+        else:
+            if self._topics:
+                client.subscribe([(topic, 0) for topic in self._topics])
+            client.publish(self._status, "online", retain=True)
+            self.connected.set()
+            self.trouble.report(None)
+            self.resend()
+
+    def _on_connect_fail(self, _client: paho.Client, _data: Any) -> None:
+        error = sys.exception()  # paho calls this from its `except` block, and passes no reason
+        cure = "check mqtt.tls and mqtt.ca_file" if isinstance(error, ssl.SSLError) else "is it running?"
+        self.trouble.report(f"cannot connect ({error}); {cure} Retrying")
+
+    def _on_disconnect(self, *_: Any) -> None:
+        was_connected = self.connected.is_set()
+        self.connected.clear()
+        self.subscribed.clear()
+        if not (self._closing or self._refused):
+            hung_up = "it hangs up before the login; check mqtt.port and mqtt.tls. Retrying"
+            self.trouble.report("connection lost. Retrying" if was_connected else hung_up)
+
+    def _on_message(self, _client: paho.Client, _data: Any, message: paho.MQTTMessage) -> None:
+        if len(message.payload) > LARGEST_PAYLOAD:
+            log.debug("dropped %d bytes on %s", len(message.payload), message.topic)
+            return
+        with suppress(queue.Empty):
+            if self.inbox.full():  # in a flood, the newest matter most
+                self.inbox.get_nowait()
+        self.inbox.put_nowait(Received(message.topic, bytes(message.payload), message.retain))
+
+
+def prefix(site: str) -> str:
+    return f"greenhouse/{site}/"

@@ -1,0 +1,1 @@
+"""From consoles, live or recorded, to readings."""

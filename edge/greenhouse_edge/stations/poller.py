@@ -1,0 +1,79 @@
+"""Polls the consoles side by side, so that one cannot hold up or break the other."""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from greenhouse_bridge.davis import console
+from greenhouse_bridge.davis.console import Observation
+from greenhouse_bridge.link import Link, LinkError, SerialLink
+from greenhouse_bridge.traffic import Event, RecordingLink
+from greenhouse_edge.config import Station
+
+DEADLINE_SECONDS = 12.0  # a WeatherLinkIP logger takes up to 6 s when all is well
+TOO_SLOW = "the console is too slow or sends no good data; check its cable, and hold DONE if it is in setup"
+
+Outcome = Observation | str
+"""What a console said, or why it did not."""
+
+
+def ask(link: Link) -> Outcome:
+    try:
+        return console.poll(link)
+    except LinkError as error:
+        return str(error)
+
+
+@dataclass(frozen=True)
+class Poll:
+    outcomes: dict[str, Outcome]
+    traffic: dict[str, list[Event]]
+    late: list[str]
+
+
+class _Attempt(threading.Thread):
+    def __init__(self, link: SerialLink) -> None:
+        super().__init__(name=f"poll {link.port}", daemon=True)
+        self._link = link
+        self.recorder = RecordingLink(link)
+        self.outcome: Outcome | None = None
+        self.answered = threading.Event()
+        self.start()
+
+    def run(self) -> None:
+        self.outcome = ask(self.recorder)
+        self.answered.set()
+        # An IP logger serves one client at a time, and must be free for its own uploads.
+        if isinstance(self.outcome, str) or "://" in self._link.port:
+            self._link.close()
+
+
+class Poller:
+    def __init__(self, stations: Mapping[str, Station]) -> None:
+        self._links = {role: SerialLink(station.port, station.baud) for role, station in stations.items()}
+        self._attempts: dict[str, _Attempt] = {}
+
+    def poll(self) -> Poll:
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        for attempt in self._attempts.values():
+            attempt.join(0.5)  # closing a socket takes 0.3 s
+        fresh = {
+            role: _Attempt(link)
+            for role, link in self._links.items()
+            if not (role in self._attempts and self._attempts[role].is_alive())
+        }
+        self._attempts |= fresh
+        for attempt in fresh.values():
+            attempt.answered.wait(max(deadline - time.monotonic(), 0))
+        answers = {role: attempt.outcome for role, attempt in fresh.items() if attempt.outcome is not None}
+        return Poll(
+            outcomes={role: answers.get(role, TOO_SLOW) for role in self._links},
+            traffic={role: list(attempt.recorder.events) for role, attempt in fresh.items()},
+            late=[role for role in self._links if role not in answers],
+        )
+
+    def close(self) -> None:
+        for role, link in self._links.items():
+            if role not in self._attempts or not self._attempts[role].is_alive():
+                link.close()

@@ -1,0 +1,102 @@
+"""The serial log: JSON lines, with a header at each start of the service and then one line for each poll."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+
+from greenhouse_bridge.traffic import Event, ReplayLink
+from greenhouse_edge.config import SOURCES
+from greenhouse_edge.errors import Trouble, UserError, log
+from greenhouse_edge.stations.poller import TOO_SLOW, Outcome, ask
+
+VERSION = 1
+LONGEST_LINE = 1_000_000
+
+
+def _decodable(event: Event) -> Event:
+    if event.kind != "error":
+        bytes.fromhex(event.data)
+    return event
+
+
+def _known_variables(fields: dict[str, str]) -> dict[str, str]:
+    return {variable: field for variable, field in fields.items() if variable in SOURCES}
+
+
+class Header(BaseModel):
+    format: Literal["greenhouse-serial-log"]
+    version: int = VERSION
+    note: str = ""
+    position: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None
+    fields: dict[str, Annotated[dict[str, str], AfterValidator(_known_variables)]]
+
+
+class Entry(BaseModel):
+    time: AwareDatetime
+    late: list[str] = []
+    traffic: dict[str, list[Annotated[Event, AfterValidator(_decodable)]]]
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """Hold the recorded conversations again."""
+        answers = {role: ask(ReplayLink(events)) for role, events in self.traffic.items()}
+        return answers | dict.fromkeys(self.late, TOO_SLOW)
+
+
+class Recorder:
+    """Appends, and opens the file for each line, so that logrotate can take it away at any time."""
+
+    def __init__(self, path: Path, header: Header) -> None:
+        self._path, self._header = path, header
+        self._trouble = Trouble(f"serial log {path}")
+        self._needs_header = True
+        try:
+            with path.open("a+b") as file:
+                file.seek(0)
+                start = file.read(100)
+        except OSError as error:
+            raise UserError(f"cannot record to {path}: {error.strerror}") from error
+        if start and header.format.encode() not in start:
+            raise UserError(f"{path} exists and is not a serial log; record to another file")
+
+    def add(self, entry: Entry) -> None:
+        try:
+            with self._path.open("a", encoding="utf-8") as file:
+                if self._needs_header or not file.tell():
+                    # A power cut may have left half a line.
+                    print("\n" * bool(file.tell()) + self._header.model_dump_json(), file=file)
+                print(entry.model_dump_json(exclude_defaults=True), file=file)
+            problem = None
+        except OSError as error:
+            problem = f"{error.strerror}; running on without recording"
+        self._needs_header = problem is not None
+        self._trouble.report(problem)
+
+
+def read_log(path: Path) -> Iterator[Header | Entry]:
+    """A header comes first. A damaged line after it is skipped with a warning."""
+    parse = TypeAdapter[Entry | Header](Entry | Header).validate_json
+    started = False
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1):
+                if not line.strip():
+                    continue
+                try:
+                    item = parse(line)
+                except ValidationError:
+                    item = None
+                if isinstance(item, Header) and item.version > VERSION:
+                    raise UserError(f"{path} was recorded by a newer greenhouse-edge; upgrade this installation")
+                started = started or isinstance(item, Header)
+                if not started:
+                    break
+                if item is None:
+                    log.warning("%s: skipping damaged line %d", path, number)
+                else:
+                    yield item
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+    if not started:
+        raise UserError(f"{path} does not start with a serial log's header; record one with `greenhouse run --record`")

@@ -1,0 +1,61 @@
+"""What is measured, on what time grid, and which values can be believed."""
+
+from collections.abc import Mapping
+
+STEP_SECONDS = 300
+WINDOW_STEPS = 10
+HORIZON_STEPS = 12
+STEPS_PER_DAY = 86400 // STEP_SECONDS
+HORIZON_MINUTES = tuple(5 * step for step in range(1, HORIZON_STEPS + 1))
+
+# °C, %, m/s, W/m², and 0 to 1. A sensor in the sun of a closed house really reaches 71 °C.
+RANGES = {
+    "t_in": (-40.0, 80.0),
+    "h_in": (0.0, 100.0),
+    "t_out": (-60.0, 65.0),
+    "h_out": (0.0, 100.0),
+    "wind": (0.0, 80.0),
+    "radiation": (0.0, 1800.0),
+    "vent": (0.0, 1.0),
+    "curtain": (0.0, 1.0),
+    "heating": (0.0, 1.0),
+}
+VARIABLES = tuple(RANGES)
+TARGETS = VARIABLES[:2]
+
+# Healthy sensors overshoot the end of their scale by up to this much.
+OVERSHOOT = {"h_in": 5.0, "h_out": 5.0, "radiation": 20.0}
+# Half as large again as any 5-minute change in the measured greenhouses that we have seen.
+LARGEST_JUMP = {"t_in": 15.0, "h_in": 60.0, "t_out": 15.0}
+JUMP_MEMORY_SECONDS = 4 * STEP_SECONDS
+
+Values = Mapping[str, float]
+"""Measurements by variable name. A missing one is absent."""
+
+
+class SensorCheck:
+    """Drops impossible values, and holds back a wild jump until the next reading confirms it."""
+
+    def __init__(self) -> None:
+        self._believed: dict[str, tuple[float, float]] = {}
+        self._doubted: dict[str, float] = {}
+
+    def believable(self, time: float, values: Values) -> dict[str, float]:
+        kept = {}
+        for name, value in values.items():
+            (low, high), slack = RANGES[name], OVERSHOOT.get(name, 0.0)
+            if low - slack <= value <= high + slack and not self._is_spike(name, time, value):
+                kept[name] = min(max(value, low), high)
+        return kept
+
+    def _is_spike(self, name: str, time: float, value: float) -> bool:
+        limit = LARGEST_JUMP.get(name)
+        if limit is None:
+            return False
+        then, before = self._believed.get(name, (time, value))
+        doubted = self._doubted.pop(name, before)
+        if abs(time - then) <= JUMP_MEMORY_SECONDS and min(abs(value - before), abs(value - doubted)) > limit:
+            self._doubted[name] = value
+            return True
+        self._believed[name] = (time, value)
+        return False

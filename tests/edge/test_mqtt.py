@@ -1,0 +1,72 @@
+import subprocess
+
+import pytest
+import trustme
+
+from greenhouse_edge.clock import SteppedClock, utc
+from greenhouse_edge.config import Mqtt
+from greenhouse_edge.messages import Reading
+from greenhouse_edge.mqtt import Connection
+from tests.parts import NOON, Subscriber, eventually
+
+
+def connect(port, clock=None, topics=(), **settings):
+    return Connection(
+        Mqtt(host="127.0.0.1", port=port, **settings), "house1", "run", clock or SteppedClock(NOON), topics
+    )
+
+
+def test_status_is_retained_and_ends_offline(broker_port):
+    with connect(broker_port) as connection, Subscriber(broker_port) as subscriber:
+        eventually(lambda: "online" in subscriber.texts("status"))
+        assert connection.trouble.problem is None
+    with Subscriber(broker_port) as latecomer:
+        assert set(eventually(lambda: latecomer.texts("status"))) == {"offline"}
+
+
+@pytest.mark.parametrize(("outage", "expected"), [(0, [49, 50]), (61, [50])])
+def test_after_an_outage_only_the_latest_valid_message_goes_out(mosquitto, outage, expected):
+    clock = SteppedClock(NOON)
+    mosquitto.start()
+    with connect(mosquitto.port, clock, ["greenhouse/house1/reading"]) as connection:
+        assert connection.subscribed.wait(20)
+        mosquitto.kill()
+        eventually(lambda: not connection.connected.is_set())
+        for t_in in range(50):
+            connection.publish(Reading(time=utc(NOON), t_in=t_in), 60)
+        clock.advance(outage)
+        mosquitto.start()
+        assert connection.subscribed.wait(20)
+        connection.publish(Reading(time=utc(NOON), t_in=50), 60)
+        heard = [Reading.model_validate_json(connection.inbox.get(timeout=20).payload).t_in for _ in expected]
+    assert heard == expected
+
+
+def test_an_absent_broker_is_retried(mosquitto):
+    with connect(mosquitto.port) as connection:
+        assert "refused" in eventually(lambda: connection.trouble.problem)
+        mosquitto.start()
+        assert connection.connected.wait(20)
+
+
+def test_a_wrong_password_is_reported_as_such_and_once(mosquitto, tmp_path, caplog):
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "pi", "right"], check=True)
+    mosquitto.start(f"password_file {tmp_path / 'passwords'}")
+    with connect(mosquitto.port, username="pi", password="guess") as connection:
+        assert not connection.connected.wait(1.5)
+        eventually(lambda: caplog.messages)
+    assert ["wrong user name or password" in message for message in caplog.messages] == [True]
+    (tmp_path / "secret").write_text("right\n")
+    with connect(mosquitto.port, username="pi", password_file=tmp_path / "secret") as connection:
+        assert connection.connected.wait(20)
+
+
+def test_tls_checks_the_certificate(mosquitto, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    mosquitto.start("allow_anonymous true", *(f"{kind}file {tmp_path / 'server.pem'}" for kind in ("cert", "key")))
+    with connect(mosquitto.port, tls=True, ca_file=tmp_path / "ca.pem") as connection:
+        assert connection.connected.wait(20)
+    with connect(mosquitto.port, tls=True) as connection:
+        assert "certificate verify failed" in eventually(lambda: connection.trouble.problem)

@@ -1,0 +1,147 @@
+"""The forecast service between pseudo-terminals and a broker."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from greenhouse_bridge.emulator import Emulator
+from greenhouse_edge.clock import SteppedClock
+from greenhouse_edge.config import load_config
+from greenhouse_edge.forecast.model import SHIPPED_MODEL
+from greenhouse_edge.forecast.replay import replay
+from greenhouse_edge.forecast.service import forecast_service
+from greenhouse_training.demo.broker import embedded_broker
+from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
+
+
+@pytest.fixture
+def port():
+    with embedded_broker() as port:
+        yield port
+
+
+def run(path, clock, polls, before_poll=lambda _: None, record=None):
+    """Poll every 5 minutes. Return the readings and forecasts that a subscriber got."""
+    config = load_config(path)
+    with Subscriber(config.mqtt.port) as subscriber, forecast_service(config, clock, record) as service:
+        assert service.connection.subscribed.wait(20)
+        for number in range(polls):
+            before_poll(number)
+            service.poll()
+            clock.advance(300)
+        service.connection.send("end", "")
+        eventually(lambda: subscriber.texts("/end"))
+    return subscriber.json("reading"), subscriber.json("forecast")
+
+
+def test_both_services_as_processes(tmp_path, inside, broker_port, start):
+    config = write_config(tmp_path, broker_port)
+    with Subscriber(broker_port) as subscriber:
+        service = start("run", "--config", config)
+        reading = eventually(lambda: subscriber.json("reading"))[0]
+        assert (reading["t_in"], reading["h_in"], reading["t_out"], reading["schema_version"]) == (30, 70, None, 1)
+        forecast = eventually(lambda: subscriber.json("forecast"))[0]
+        assert (forecast["quality"], len(forecast["horizons"])) == ("filling", 12)
+
+        control = start("control", "--config", config)
+        decision = eventually(lambda: subscriber.json("control"))[0]
+        assert decision["mode"] == "feedback"
+        assert decision["extractors"] > 0.5
+
+        assert "already running" in greenhouse("run", "--config", config).stderr
+        control.send_signal(signal.SIGTERM)
+        assert control.wait(20) == 0
+        service.kill()
+        eventually(lambda: subscriber.texts("status")[-1] == subscriber.texts("control/status")[-1] == "offline")
+
+
+def test_an_absent_console_and_broker_are_each_named_once_and_retried(tmp_path, mosquitto, start):
+    config = write_config(tmp_path, mosquitto.port)
+    config.write_text(config.read_text().replace("[mqtt]", "poll_seconds = 10\n[mqtt]"))
+    service = start("run", "--config", config)
+    eventually(lambda: "cannot connect" in service.log.read_text() and "does not exist" in service.log.read_text())
+    mosquitto.start()
+    with Emulator(tmp_path / "inside", {"outside_temperature": 25}), Subscriber(mosquitto.port) as subscriber:
+        eventually(lambda: any(reading["t_in"] == 25 for reading in subscriber.json("reading")))
+    assert service.log.read_text().count("does not exist") == service.log.read_text().count("cannot connect") == 1
+
+
+def test_each_console_fails_on_its_own_and_the_log_replays_it(tmp_path, inside, port, impatient, model):
+    def faults(number):
+        inside.fields |= {"outside_temperature": 20 + number / 2}
+        inside.in_setup = number == 11
+        if number in (3, 5):
+            outside.unplug() if number == 3 else outside.plug_in()
+
+    with Emulator(tmp_path / "outside", {"outside_temperature": 10, "outside_humidity": 80, "wind": 0}) as outside:
+        config = write_config(tmp_path, port, f'[stations.outside]\nport = "{outside.path}"')
+        readings, forecasts = run(config, SteppedClock(NOON), 13, faults, tmp_path / "log")
+    assert [i for i, reading in enumerate(readings) if reading["t_out"] is None] == [3, 4]
+    assert [i for i, reading in enumerate(readings) if reading["t_in"] is None] == [11]
+    assert "hold DONE" in readings[11]["stations"]["inside"]["problem"]
+    assert [forecast["quality"] for forecast in forecasts[8:]] == ["filling", "ok", "ok", "no_data", "bridged"]
+    replayed = [json.loads(message.model_dump_json()) for message in replay(tmp_path / "log", model)]
+    assert (replayed[::2], replayed[1::2]) == (readings, forecasts)
+
+
+def test_one_console_can_give_inside_and_outside(tmp_path, inside, port):
+    fields = 'fields = {t_in = "inside_temperature", h_in = "inside_humidity", t_out = "outside_temperature"}'
+    reading = run(write_config(tmp_path, port, fields), SteppedClock(NOON), 1)[0][0]
+    assert (reading["t_in"], reading["h_in"], reading["t_out"], reading["h_out"]) == (20, 40, 30, None)
+
+
+def test_a_restart_goes_on_as_if_nothing_had_happened(tmp_path, inside, port):
+    def warming():
+        inside.fields |= {"outside_temperature": 20 + (clock.now() - NOON) / 900}
+
+    config, clock = write_config(tmp_path, port), SteppedClock(NOON)
+    unbroken = run(config, clock, 14, lambda _: warming())[1]
+    (tmp_path / "state").rename(tmp_path / "other")
+    clock = SteppedClock(NOON)
+    run(config, clock, 12, lambda _: warming())
+    assert run(config, clock, 2, lambda _: warming())[1] == unbroken[12:]
+    clock.advance(-200)
+    assert run(config, clock, 1)[1] == unbroken[13:]
+
+
+@pytest.mark.parametrize(("jump", "trusted"), [(3600, True), (0, False)])
+def test_old_history_is_not_taken_for_fresh(tmp_path, inside, port, jump, trusted):
+    config, clock = write_config(tmp_path, port), SteppedClock(NOON)
+    run(config, clock, 12)
+    clock.time, clock.trusted = clock.time + jump, trusted
+    assert run(config, clock, 1)[1][0]["quality"] == "filling"
+
+
+def test_forecasts_go_on_after_the_clock_is_set_back(tmp_path, inside, port):
+    clock = SteppedClock(NOON)
+
+    def jump(number):
+        clock.time -= 86400 * (number == 2)
+
+    assert [f["window_steps"] for f in run(write_config(tmp_path, port), clock, 4, jump)[1]] == [1, 2, 1, 2]
+
+
+@pytest.mark.parametrize("damage", [lambda good: good[:-999], lambda good: good[:90000] + bytes(512) + good[90512:]])
+def test_a_damaged_model_is_one_clear_error(tmp_path, port, damage):
+    (tmp_path / "m.onnx").write_bytes(damage(SHIPPED_MODEL.read_bytes()))
+    result = greenhouse("run", "--config", write_config(tmp_path, port, '[forecast]\nmodel = "m.onnx"'))
+    assert result.returncode == 1
+    assert ["checksum" in line for line in result.stderr.splitlines()] == [True]
+
+
+@pytest.mark.parametrize("module", ["greenhouse_edge.forecast.model", "greenhouse_training.demo.rig"])
+def test_telemetry_is_off_before_onnxruntime_is_imported(module):
+    spy = f"""
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY")
+def stop_at_onnxruntime(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        os._exit(0 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 1)
+sys.addaudithook(stop_at_onnxruntime)
+import {module}
+sys.exit(2)
+"""
+    assert subprocess.run([sys.executable, "-c", spy]).returncode == 0

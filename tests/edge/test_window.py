@@ -1,0 +1,81 @@
+import math
+
+import astral.sun
+import numpy as np
+import psychrolib
+import pytest
+
+from greenhouse_edge.clock import utc
+from greenhouse_edge.forecast.features import FEATURES, OPTIONAL, Features, needs
+from greenhouse_edge.forecast.forecaster import Forecaster
+from greenhouse_edge.forecast.sun import sun_height
+from greenhouse_edge.psychrometrics import saturation_kpa
+from greenhouse_edge.variables import VARIABLES
+from greenhouse_training.physics.synthetic import random_houses, simulate
+from tests.parts import NOON
+
+
+def feed(forecaster, temperatures):
+    samples = ({} if t is None else {"t_in": t, "h_in": 60} for t in temperatures)
+    return [forecaster.observe(NOON + 300 * step, values) for step, values in enumerate(samples)]
+
+
+def test_the_window_says_so_until_it_holds_ten(model):
+    outlooks = feed(Forecaster(model), [20] * 11)
+    assert [o.quality for o in outlooks] == ["filling"] * 9 + ["ok"] * 2
+    assert [o.window_steps for o in outlooks] == [*range(1, 11), 10]
+    assert {row[0] for row in outlooks[0].rows} == {20}
+
+
+def test_a_short_gap_is_bridged_by_a_line_and_flagged(model):
+    forecaster = Forecaster(model)
+    outlooks = feed(forecaster, [20] * 10 + [None] * 3 + [24])
+    assert [(o.quality, len(o.rows)) for o in outlooks[-2:]] == [("no_data", 0), ("bridged", 12)]
+    assert outlooks[-1].bridged_steps == 3
+    assert forecaster.window.rows[-5:, 0].tolist() == [20, 21, 22, 23, 24]
+
+
+def test_a_long_gap_starts_afresh(model):
+    last = feed(Forecaster(model), [20] * 10 + [None] * 4 + [20])[-1]
+    assert (last.quality, last.window_steps) == ("filling", 1)
+
+
+def test_a_window_that_is_mostly_bridges_is_not_trusted(model):
+    assert feed(Forecaster(model), [20, None, None, None] * 5 + [20])[-1].quality == "filling"
+
+
+@pytest.mark.parametrize("wrong", [1802.6, -60, 55, math.nan, math.inf])
+def test_an_implausible_value_is_a_gap(model, wrong):
+    outlooks = feed(Forecaster(model), [20] * 10 + [wrong, 20])
+    assert [o.quality for o in outlooks[-2:]] == ["no_data", "bridged"]
+    assert outlooks[-1].rows[0][0] == pytest.approx(20, abs=0.5)
+
+
+def test_a_jump_that_lasts_is_believed_but_not_extrapolated(model):
+    last = feed(Forecaster(model), [20] * 10 + [45, 45])[-1]
+    assert (last.quality, last.rows[-1][0]) == ("filling", 45)
+
+
+@pytest.mark.parametrize("name", OPTIONAL)
+def test_hiding_an_input_in_training_is_the_same_as_never_having_it(name):
+    rng = np.random.default_rng(0)
+    simulated = simulate(random_houses(rng, 1), 1, 2, rng)
+    values, sun = simulated.values.repeat(2, axis=2), simulated.sun.repeat(2, axis=2)
+    (sun if name == "sun" else values[:, VARIABLES.index(name)])[..., 1] = np.nan
+    features = Features(2)
+    whole, lacking = [features.add(step, values[step], sun[step]) for step in range(300)][-1].T
+    assert np.isfinite(whole).all()
+    np.testing.assert_array_equal(lacking, np.where([name in needs(f) for f in FEATURES], np.nan, whole))
+
+
+@pytest.mark.parametrize("place", [(20.7, -100.3), (52.0, 4.5), (-37.8, 145.0)])
+def test_the_sun_agrees_with_astral(place):
+    for time in range(NOON, NOON + 10 * 365 * 86400, 1_234_567):
+        expected = astral.sun.elevation(astral.Observer(*place), utc(time), with_refraction=False)
+        assert math.degrees(math.asin(sun_height(time, *place))) == pytest.approx(expected, abs=0.5)
+
+
+@pytest.mark.parametrize("celsius", [1, 15, 30, 45])
+def test_saturation_agrees_with_psychrolib(celsius):
+    psychrolib.SetUnitSystem(psychrolib.SI)
+    assert 1000 * saturation_kpa(celsius) == pytest.approx(psychrolib.GetSatVapPres(celsius), rel=0.004)
