@@ -1,0 +1,61 @@
+"""What the emulated consoles measure: a simulated house that obeys the commands, or a recorded one that cannot."""
+
+from datetime import UTC, datetime
+from typing import Protocol
+
+import numpy as np
+
+from greenhouse_edge.forecast.window import Position
+from greenhouse_edge.history.table import History
+from greenhouse_edge.variables import STEP_SECONDS, Values
+from greenhouse_training.physics import balance
+from greenhouse_training.physics.house import TYPICAL
+from greenhouse_training.physics.weather import MINUTE, Weather
+
+SENSOR_LAG_MINUTES = 3
+QUERETARO = (20.705, -100.26)
+
+
+class World(Protocol):
+    start: int
+    position: Position | None
+    timezone: str
+
+    def minute(self, time: int, extractors: float, curtain: float) -> Values | None:
+        """The values at `time`, a minute after the last call. None when there are no more."""
+
+
+class SimulatedHouse:
+    """The paper's house in Querétaro, from a spring morning on."""
+
+    start = int(datetime(2026, 4, 15, 12, 30, tzinfo=UTC).timestamp())
+    position: Position | None = QUERETARO
+    timezone = "America/Mexico_City"
+
+    def __init__(self, seed: int = 0) -> None:
+        self._weather = weather = Weather(np.random.default_rng(seed), 1)
+        weather.latitude[:], weather.longitude[:] = QUERETARO
+        weather.season[:], weather.mean_temperature[:], weather.day_warming[:] = 0, 17, 14
+        weather.cloudiness[:], weather.dryness[:] = -1.2, 5
+        self._felt = np.array([[14.0], [80.0]])
+        self._state = balance.start(TYPICAL, self._felt[0], self._felt[1], self._felt[0] + 3)
+
+    def minute(self, time: int, extractors: float, curtain: float) -> Values:
+        drive = self._weather.at(time)._replace(vent=extractors, curtain=curtain)
+        self._state = state = balance.step(TYPICAL, self._state, drive, MINUTE)
+        self._felt = self._felt + ([state.t_in, balance.humidity(TYPICAL, state)] - self._felt) / SENSOR_LAG_MINUTES
+        names = ("t_in", "h_in", *drive._fields[:4])
+        return {name: float(value[0]) for name, value in zip(names, (*self._felt, *drive[:4]), strict=True)}
+
+
+class RecordedHouse:
+    position: Position | None = None
+
+    def __init__(self, history: History) -> None:
+        self._samples = dict(history.samples())
+        self.start = next((time for time, values in self._samples.items() if "t_in" in values), int(history.times[0]))
+        self._end = history.times[-1]
+        self.timezone = f"Etc/GMT{-round(history.utc_offsets[0] / 3600):+d}"  # these zones' signs are reversed
+
+    def minute(self, time: int, extractors: float, curtain: float) -> Values | None:
+        return self._samples.get(time - time % STEP_SECONDS, {}) if time <= self._end else None
