@@ -1,6 +1,7 @@
 """The configuration file that both services read."""
 
 import difflib
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -41,7 +42,7 @@ DEFAULT_FIELDS = {
 
 
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", ""), path.expanduser())
+    return Path((info.context or {}).get("folder", ""), os.path.expanduser(path))  # noqa: PTH111  (Path's raises)
 
 
 def _suggestion(word: str, choices: Any) -> str:
@@ -63,6 +64,8 @@ class Table(BaseModel):
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}; {_suggestion(key, cls.model_fields)}")
+            if isinstance(given[key], bool) and "bool" not in str(cls.model_fields[key].annotation):
+                raise ValueError(f"{key} cannot be true or false")
         return given
 
 
@@ -103,7 +106,9 @@ class Station(Table):
     @classmethod
     def _path_or_socket(cls, port: str) -> str:
         url = urlsplit(port.strip())
-        if "://" in port and not (url.scheme == "socket" and url.hostname and url.port):
+        if ("://" in port or re.fullmatch(r"[\w.-]+:\d+", port)) and not (
+            url.scheme == "socket" and url.hostname and url.port
+        ):
             raise ValueError("give a device path, or socket://HOST:PORT")
         return port.strip()
 
@@ -175,6 +180,25 @@ class Mqtt(Table):
         return self
 
 
+class House(Table):
+    """For the physics model. The defaults are the paper's house under polyethylene, scaled to the floor area."""
+
+    floor_m2: float = Field(2000.0, ge=1, le=1e6)
+    volume_m3: float = Field(default_factory=lambda given: 5 * given["floor_m2"], gt=0)
+    cover_m2: float = Field(default_factory=lambda given: 1.45 * given["floor_m2"], gt=0)
+    length_m: float = Field(default_factory=lambda given: (1.25 * given["floor_m2"]) ** 0.5, gt=0)
+    cover_thickness_m: float = Field(0.0002, gt=0, le=0.05)
+    cover_conductivity_w_m_k: float = Field(0.33, gt=0)
+    transmittance: float = Field(0.8, ge=0.2, le=0.98)
+    radiation_inside: bool = False
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if not 1 <= self.volume_m3 / self.floor_m2 <= 30 or not 1 <= self.cover_m2 / self.floor_m2 <= 15:
+            raise ValueError("volume_m3 must be 1 to 30 times floor_m2, and cover_m2 1 to 15 times")
+        return self
+
+
 class Forecast(Table):
     model: FilePath | None = None
 
@@ -198,6 +222,7 @@ class Config(Table):
     site: Site
     stations: Stations | None = None
     mqtt: Mqtt = Mqtt()
+    house: House = House()
     forecast: Forecast = Forecast()
     control: Control = Control()
 
@@ -213,6 +238,8 @@ def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     where = ".".join(map(str, problem["loc"]))
     what = "this key is required" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "zoneinfo_str":
+        what += "; write it like America/Mexico_City"
     return f"{where}: {what}" if where else what
 
 

@@ -1,31 +1,45 @@
 """Writing a file so that a failure or a power cut leaves the old one whole."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, TextIO
 
 from greenhouse_edge.errors import UserError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Yield a draft to write, which takes the place of `path` if all goes well."""
     try:
-        if path.exists() and not path.is_file():  # a pipe, or a device such as /dev/stdout
-            yield path
+        if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+            with path.open("ab") as stream:  # a pipe, or a device such as /dev/stdout
+                yield stream
             return
         target = path.resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
         try:
-            yield draft
-            with draft.open("rb") as file:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise  # click ends quietly
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from error
+
+
+@contextmanager
+def replacing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    with replacing(path) as draft:
+        text = io.TextIOWrapper(draft, encoding, newline="")
+        yield text
+        text.detach()
 
 
 def check_output(path: Path, *inputs: Path | None) -> None:

@@ -11,6 +11,7 @@ import socket
 import ssl
 import sys
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -26,6 +27,7 @@ from greenhouse_edge.messages import Message
 
 KEEPALIVE_SECONDS = 10
 LONGEST_RETRY_SECONDS = 8
+SHORT_SESSIONS = 3
 LARGEST_PAYLOAD = 16_384
 INBOX_SIZE = 256
 STATUS_TOPICS = {"run": "status", "control": "control/status"}
@@ -75,6 +77,7 @@ class Connection:
         self._latest: dict[str, tuple[str, float]] = {}
         self._sending = threading.Lock()
         self._refused = self._closing = False
+        self._connected_at, self._short_sessions = 0.0, 0
         self._client = _client(config, f"{site}/{role}")
         self._client.will_set(self._status, "offline", qos=1, retain=True)
         self._client.on_socket_open = self._on_socket_open
@@ -138,7 +141,9 @@ class Connection:
                 client.subscribe([(topic, 0) for topic in self._topics])
             client.publish(self._status, "online", retain=True)
             self.connected.set()
-            self.trouble.report(None)
+            self._connected_at = time.monotonic()
+            if self._short_sessions < SHORT_SESSIONS:
+                self.trouble.report(None)
             self.resend()
 
     def _on_connect_fail(self, _client: paho.Client, _data: Any) -> None:
@@ -150,7 +155,13 @@ class Connection:
         was_connected = self.connected.is_set()
         self.connected.clear()
         self.subscribed.clear()
-        if not (self._closing or self._refused):
+        if was_connected:
+            self._short_sessions = (self._short_sessions + 1) * (
+                time.monotonic() - self._connected_at < KEEPALIVE_SECONDS
+            )
+        if was_connected and self._short_sessions >= SHORT_SESSIONS:
+            self.trouble.report("it drops us again and again; does another computer use the same site.name?")
+        elif not (self._closing or self._refused):
             hung_up = "it hangs up before the login; check mqtt.port and mqtt.tls. Retrying"
             self.trouble.report("connection lost. Retrying" if was_connected else hung_up)
 

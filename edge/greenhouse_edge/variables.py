@@ -33,20 +33,28 @@ Values = Mapping[str, float]
 """Measurements by variable name. A missing one is absent."""
 
 
+def possible(values: Values) -> dict[str, float]:
+    """Without what is out of range, or NaN."""
+    kept = {}
+    for name, value in values.items():
+        (low, high), slack = RANGES[name], OVERSHOOT.get(name, 0.0)
+        if low - slack <= value <= high + slack:
+            kept[name] = min(max(value, low), high)
+    return kept
+
+
 class SensorCheck:
-    """Drops impossible values, and holds back a wild jump until the next reading confirms it."""
+    """Drops impossible values, and holds back a wild jump until the next reading confirms it.
+
+    Use it once, where data come in: each further pass would hold a real jump back again.
+    """
 
     def __init__(self) -> None:
         self._believed: dict[str, tuple[float, float]] = {}
         self._doubted: dict[str, float] = {}
 
     def believable(self, time: float, values: Values) -> dict[str, float]:
-        kept = {}
-        for name, value in values.items():
-            (low, high), slack = RANGES[name], OVERSHOOT.get(name, 0.0)
-            if low - slack <= value <= high + slack and not self._is_spike(name, time, value):
-                kept[name] = min(max(value, low), high)
-        return kept
+        return {name: value for name, value in possible(values).items() if not self._is_spike(name, time, value)}
 
     def _is_spike(self, name: str, time: float, value: float) -> bool:
         limit = LARGEST_JUMP.get(name)

@@ -51,10 +51,12 @@ def test_an_unclear_file_is_refused_with_the_cause(tmp_path, text, message):
         read(tmp_path, text)
 
 
-def test_samples_come_back_and_are_never_replaced(tmp_path):
+def test_a_mark_visited_twice_goes_to_the_trusted_clock_and_loses_nothing(tmp_path):
     with closing(Store(tmp_path)) as store:
-        for sample in (*SAMPLES, (NOON, {"t_in": 0})):
+        for sample in ((NOON, {"t_in": 35}), *SAMPLES, (NOON, {"t_in": 0}, False)):
             store.add(*sample)
+    with closing(sqlite3.connect(store.path)) as database:
+        assert database.execute("SELECT t_in FROM displaced").fetchall() == [(35,), (0,)]
     with closing(Store(tmp_path)) as store:
         assert list(store.between(0, NOON + 300)) == SAMPLES
 

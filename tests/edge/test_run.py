@@ -8,11 +8,13 @@ import sys
 import pytest
 
 from greenhouse_bridge.emulator import Emulator
-from greenhouse_edge.clock import SteppedClock
+from greenhouse_edge.clock import SteppedClock, utc
 from greenhouse_edge.config import load_config
 from greenhouse_edge.forecast.model import SHIPPED_MODEL
+from greenhouse_edge.forecast.pipeline import Pipeline
 from greenhouse_edge.forecast.replay import replay
 from greenhouse_edge.forecast.service import forecast_service
+from greenhouse_edge.messages import Reading
 from greenhouse_training.demo.broker import embedded_broker
 from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
 
@@ -105,6 +107,17 @@ def test_a_restart_goes_on_as_if_nothing_had_happened(tmp_path, inside, port):
     assert run(config, clock, 2, lambda _: warming())[1] == unbroken[12:]
     clock.advance(-200)
     assert run(config, clock, 1)[1] == unbroken[13:]
+    clock.advance(-200)
+    inside.fields |= {"outside_temperature": 5}
+    assert run(config, clock, 1)[1][0]["quality"] == "filling"
+
+
+def test_a_mark_gets_a_second_chance(model):
+    pipeline = Pipeline(model, None)
+    readings = [
+        Reading(time=utc(NOON + seconds), t_in=t_in, h_in=60) for seconds, t_in in ((0, None), (10, 20), (20, 21))
+    ]
+    assert [(f := pipeline.forecast(reading)) and f.quality for reading in readings] == ["no_data", "filling", None]
 
 
 @pytest.mark.parametrize(("jump", "trusted"), [(3600, True), (0, False)])

@@ -10,7 +10,7 @@ from greenhouse_edge.forecast.features import FEATURES, OPTIONAL, Features, need
 from greenhouse_edge.forecast.forecaster import Forecaster
 from greenhouse_edge.forecast.sun import sun_height
 from greenhouse_edge.psychrometrics import saturation_kpa
-from greenhouse_edge.variables import VARIABLES
+from greenhouse_edge.variables import VARIABLES, SensorCheck
 from greenhouse_training.physics.synthetic import random_houses, simulate
 from tests.parts import NOON
 
@@ -44,15 +44,21 @@ def test_a_window_that_is_mostly_bridges_is_not_trusted(model):
     assert feed(Forecaster(model), [20, None, None, None] * 5 + [20])[-1].quality == "filling"
 
 
-@pytest.mark.parametrize("wrong", [1802.6, -60, 55, math.nan, math.inf])
+@pytest.mark.parametrize("wrong", [1802.6, -60, math.nan, math.inf])
 def test_an_implausible_value_is_a_gap(model, wrong):
     outlooks = feed(Forecaster(model), [20] * 10 + [wrong, 20])
     assert [o.quality for o in outlooks[-2:]] == ["no_data", "bridged"]
     assert outlooks[-1].rows[0][0] == pytest.approx(20, abs=0.5)
 
 
-def test_a_jump_that_lasts_is_believed_but_not_extrapolated(model):
-    last = feed(Forecaster(model), [20] * 10 + [45, 45])[-1]
+def test_a_spike_is_dropped_and_a_lasting_jump_is_held_back_once():
+    check = SensorCheck()
+    passed = [check.believable(60 * i, {"t_in": t}).get("t_in") for i, t in enumerate([20, 55, 20, 45, 45])]
+    assert passed == [20, None, 20, None, 45]
+
+
+def test_a_jump_is_not_extrapolated(model):
+    last = feed(Forecaster(model), [20] * 10 + [45])[-1]
     assert (last.quality, last.rows[-1][0]) == ("filling", 45)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
 from greenhouse_edge.cli import options
 from greenhouse_edge.errors import UserError
+from greenhouse_edge.variables import HORIZON_MINUTES
 
 
 @contextmanager
@@ -23,8 +25,20 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 @click.command()
 @click.option("--history", type=options.FILE, help="Feed the consoles from this CSV.  [default: a simulated house]")
-@click.option("--seconds", type=options.POSITIVE, help="Stop after this long.  [default: at Ctrl-C, or the file's end]")
-@click.option("--speed", type=options.POSITIVE, default=600, show_default=True, help="Times faster than real time.")
+@click.option(
+    "--seconds",
+    type=options.positive,
+    metavar="NUMBER",
+    help="Stop after this long.  [default: at Ctrl-C, or the file's end]",
+)
+@click.option(
+    "--speed",
+    type=options.positive,
+    metavar="NUMBER",
+    default=600,
+    show_default=True,
+    help="Times faster than real time.",
+)
 @click.option("--record", type=options.FILE, help="Append the emulated serial traffic to this log.")
 def demo(history: Path | None, seconds: float | None, speed: float, record: Path | None) -> None:
     """Run the whole system without hardware, on a fast clock."""
@@ -36,13 +50,43 @@ def demo(history: Path | None, seconds: float | None, speed: float, record: Path
         show(history, seconds, speed, record)
 
 
+site_option = click.option("--config", type=options.FILE, help="Take the site's position and [house] from here.")
+
+
 @click.command()
 @options.history
-@click.option("--out", type=options.FILE, required=True, help="The ONNX file to write.")
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
-@click.option("--steps", type=click.IntRange(20), default=2000, show_default=True, help="Training batches.")
-def train(history: Path, out: Path, seed: int, steps: int) -> None:
+@click.option("--out", type=options.FILE, required=True, help="The ONNX file to write; its plot goes beside it.")
+@site_option
+@click.option("--cell", type=click.Choice(["elman", "gru", "lstm"]), default="elman", show_default=True)
+@click.option(
+    "--hybrid",
+    type=click.Choice(["parallel", "serial", "none"]),
+    default="parallel",
+    show_default=True,
+    help="Physics as extra training data; as that and an input too; or not at all.",
+)
+@click.option("--scratch", is_flag=True, help="Do not start from the shipped model. GRU and LSTM never do.")
+@click.option("--tune", type=click.IntRange(0, 1000), default=0, help="Let Optuna try this many settings.")
+@click.option("--steps", type=click.IntRange(20), help="Training batches.  [default: 600, or 2500 from scratch]")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+def train(history: Path, out: Path, config: Path | None, **choices: Any) -> None:
     """Train a hybrid Elman model on a history CSV."""
     with needs_extra("train"):
-        from greenhouse_training.learning.site_model import train
-    train(history, out, seed, steps)
+        from greenhouse_training.learning.site_model import Choices, train
+    train(history, out, config, Choices(**choices))
+
+
+@click.command()
+@options.history
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The report's folder.")
+@site_option
+@click.option("--days", type=click.IntRange(2, 366), default=10, show_default=True, help="From the history's start.")
+@click.option("--minutes", type=click.Choice(HORIZON_MINUTES), default=5, show_default=True, help="How far ahead.")
+@click.option("--seeds", type=click.IntRange(3, 30), default=3, show_default=True)
+@click.option("--epochs", type=click.IntRange(1, 1000), default=1000, show_default=True, help="At most.")
+def study(history: Path, out: Path, config: Path | None, **plan: int) -> None:
+    """Repeat the paper's comparison of networks on a history CSV."""
+    with needs_extra("train"):
+        from greenhouse_training.study.experiments import Plan
+        from greenhouse_training.study.run import study
+    click.echo(study(history, out, config, Plan(**plan)))

@@ -43,7 +43,10 @@ def control(config: Path) -> None:
 @click.argument("serial_log", metavar="LOG", type=options.FILE)
 @options.model
 @click.option(
-    "--speed", type=options.POSITIVE, help="Pace it: 1 is as recorded, 60 a minute a second.  [default: at once]"
+    "--speed",
+    type=options.positive,
+    metavar="NUMBER",
+    help="Pace it: 1 is as recorded, 60 a minute a second.  [default: at once]",
 )
 def replay(serial_log: Path, model: Path | None, speed: float | None) -> None:
     """Feed a serial log through the code of `run`.
@@ -65,7 +68,7 @@ def replay(serial_log: Path, model: Path | None, speed: float | None) -> None:
 def backtest(history: Path, out: Path, model: Path | None, config: Path | None) -> None:
     """Write what `run` would have forecast for a history CSV."""
     from greenhouse_edge.config import load_config
-    from greenhouse_edge.files import check_output, replacing
+    from greenhouse_edge.files import check_output, replacing_text
     from greenhouse_edge.forecast.backtest import backtest
     from greenhouse_edge.forecast.forecaster import Forecaster
     from greenhouse_edge.forecast.model import Model
@@ -77,7 +80,7 @@ def backtest(history: Path, out: Path, model: Path | None, config: Path | None) 
         Model(model or (site.forecast.model if site else None)), site.site.position if site else None
     )
     samples = read_history(history)
-    with replacing(out) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing_text(out) as file:
         informed = backtest(samples, forecaster, file)
     log.info("%d samples, %d forecasts from a full window, written to %s", len(samples), informed, out)
     if not informed:

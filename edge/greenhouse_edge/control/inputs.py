@@ -6,8 +6,9 @@ A message's age on arrival comes from its stamp; from then on it ages by the mon
 import math
 
 from greenhouse_edge.clock import Clock
+from greenhouse_edge.errors import Trouble
 from greenhouse_edge.messages import Forecast, Reading
-from greenhouse_edge.variables import SensorCheck
+from greenhouse_edge.variables import possible
 
 CLOCK_SKEW_SECONDS = 90
 
@@ -15,7 +16,7 @@ CLOCK_SKEW_SECONDS = 90
 class Inputs:
     def __init__(self, clock: Clock, stale_seconds: float) -> None:
         self._clock, self._stale_seconds = clock, stale_seconds
-        self._check = SensorCheck()
+        self._skew = Trouble("clocks")
         self._values: dict[str, tuple[float, float]] = {}
         self._stamps: dict[str, float] = {}
         self._forecast: tuple[Forecast, float] | None = None
@@ -24,11 +25,14 @@ class Inputs:
         """False if it is old, repeated, out of order or from the future."""
         born = self._birth(reading.topic, reading.time.timestamp())
         if born is not None:
-            for name, value in self._check.believable(born, reading.values).items():
+            for name, value in possible(reading.values).items():
                 self._values[name] = (value, born)
         return born is not None
 
     def add_forecast(self, forecast: Forecast) -> bool:
+        if not forecast.horizons:  # a second try at the same mark may follow
+            self._forecast = None
+            return True
         born = self._birth(forecast.topic, forecast.issued_at.timestamp())
         if born is not None:
             self._forecast = (forecast, born)
@@ -54,7 +58,13 @@ class Inputs:
         now = self._clock.now()
         newest = self._stamps.get(topic, -math.inf)
         clock_went_back = newest > now + CLOCK_SKEW_SECONDS
-        if not (-CLOCK_SKEW_SECONDS <= now - stamp <= self._stale_seconds and (stamp > newest or clock_went_back)):
+        timely = -CLOCK_SKEW_SECONDS <= now - stamp <= self._stale_seconds
+        if topic == Reading.topic:
+            wrong = (
+                f"ignoring readings stamped in the {'past' if stamp < now else 'future'}; check both computers' clocks"
+            )
+            self._skew.report(None if timely else wrong)
+        if not (timely and (stamp > newest or clock_went_back)):
             return None
         self._stamps[topic] = stamp
         return self._clock.monotonic() - max(now - stamp, 0)

@@ -23,7 +23,7 @@ class ControlService:
         self._clock, self.connection = clock, connection
         self.controller = Controller(config, clock)
         self._due = clock.monotonic() + START_SECONDS  # time for the latest reading to be sent again
-        self._stale = False
+        self._stale: bool | None = None
         self._trouble = Trouble("messages")
 
     def serve(self) -> None:
@@ -38,8 +38,8 @@ class ControlService:
             decision = self.controller.decide()
             self.connection.publish(decision, VALID_SECONDS)
             if self._stale != (decision.mode == "fallback"):
-                self._stale = not self._stale
-                log.warning("%s: %s", decision.mode, decision.reason)
+                self._stale = decision.mode == "fallback"
+                log.info("%s: %s", decision.mode, decision.reason)
                 alarm = Alarm(time=decision.time, name="stale_sensor", active=self._stale, text=decision.reason)
                 self.connection.publish(alarm, math.inf)
 

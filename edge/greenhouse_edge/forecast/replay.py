@@ -19,7 +19,7 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Mes
         if isinstance(item, Header):
             if header is None or item.position != header.position:
                 pipeline = Pipeline(model, item.position)
-            header, readings = item, Readings(item.fields)
+            header, readings, pipeline.announced = item, Readings(item.fields), False
             continue
         now = item.time.timestamp()
         if speed and before:

@@ -60,7 +60,7 @@ class ForecastService:
         if forecast := self._pipeline.forecast(reading):
             self.connection.publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
         if mark and reading.values:
-            self.store.add(mark, reading.values)
+            self.store.add(mark, reading.values, self._clock.is_trusted())
         if self._recorder:
             self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late))
 

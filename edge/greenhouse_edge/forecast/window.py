@@ -6,7 +6,7 @@ import numpy as np
 
 from greenhouse_edge.forecast.features import FEATURES, Features
 from greenhouse_edge.forecast.sun import NOW_AND_IN_AN_HOUR, sun_height
-from greenhouse_edge.variables import LARGEST_JUMP, STEP_SECONDS, TARGETS, VARIABLES, WINDOW_STEPS, SensorCheck, Values
+from greenhouse_edge.variables import LARGEST_JUMP, STEP_SECONDS, TARGETS, VARIABLES, WINDOW_STEPS, Values, possible
 
 LONGEST_BRIDGE_STEPS = 3
 MOST_BRIDGED_STEPS = WINDOW_STEPS // 2
@@ -21,7 +21,6 @@ class Window:
 
     def __init__(self, position: Position | None = None) -> None:
         self._position = position
-        self._check = SensorCheck()
         self._features = Features()
         self._bridged: list[bool] = []
         self.rows = np.full((WINDOW_STEPS, len(FEATURES)), np.nan, np.float32)
@@ -51,7 +50,7 @@ class Window:
         mark = time // STEP_SECONDS
         if mark <= self.mark:
             return False
-        believed = self._check.believable(time, values)
+        believed = possible(values)
         if not all(name in believed for name in TARGETS):
             return False
         new = np.array([believed.get(name, math.nan) for name in VARIABLES])

@@ -15,7 +15,8 @@ MIGRATIONS = (
     """CREATE TABLE samples (
         time INTEGER PRIMARY KEY,  -- Unix seconds, on a 5-minute mark
         t_in REAL, h_in REAL, t_out REAL, h_out REAL, wind REAL, radiation REAL, vent REAL, curtain REAL, heating REAL
-    )""",
+    );
+    CREATE TABLE displaced AS SELECT * FROM samples""",
 )
 _COLUMNS = ", ".join(("time", *VARIABLES))
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -27,11 +28,16 @@ class Store:
         self.trouble = Trouble(f"history {self.path}")
         self._database: sqlite3.Connection | None = None
 
-    def add(self, time: int, values: Values) -> None:
-        """A stored sample is never replaced: after a power cut the clock can repeat an hour that is already there."""
-        with self._surviving():
-            self._open().execute(
-                f"INSERT OR IGNORE INTO samples ({_COLUMNS}) VALUES (?{', ?' * len(VARIABLES)})",
+    def add(self, time: int, values: Values, clock_is_trusted: bool = True) -> None:
+        """A wrong clock can visit a mark twice. The sample that is less likely to be right is kept in `displaced`."""
+        with self._surviving(), self._open() as database:
+            database.execute("BEGIN IMMEDIATE")
+            taken = database.execute("SELECT 1 FROM samples WHERE time = ?", (time,)).fetchone()
+            if taken and clock_is_trusted:
+                database.execute("INSERT INTO displaced SELECT * FROM samples WHERE time = ?", (time,))
+            table = "displaced" if taken and not clock_is_trusted else "samples"
+            database.execute(
+                f"INSERT OR REPLACE INTO {table} ({_COLUMNS}) VALUES (?{', ?' * len(VARIABLES)})",
                 (time, *map(values.get, VARIABLES)),
             )
             self.trouble.report(None)

@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.variables import VARIABLES, Values
+from greenhouse_edge.variables import STEP_SECONDS, VARIABLES, SensorCheck, Values
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,15 @@ class History:
     def __getitem__(self, rows: slice | Array) -> "History":
         return History(self.times[rows], self.values[rows], self.utc_offsets[rows])
 
+    def grid(self, start: int, steps: int) -> Array:
+        """[step, VARIABLES] for every mark from `start`, with NaN for gaps and for what the sensor check drops."""
+        grid = np.full((steps, len(VARIABLES)), np.nan)
+        for time, values in self[(self.times >= start) & (self.times < start + steps * STEP_SECONDS)].samples():
+            grid[(time - start) // STEP_SECONDS] = [values.get(name, math.nan) for name in VARIABLES]
+        return grid
+
     def samples(self) -> Iterator[tuple[int, Values]]:
-        for time, row in zip(self.times, self.values, strict=True):
-            yield int(time), {name: x for name, x in zip(VARIABLES, row.tolist(), strict=True) if not math.isnan(x)}
+        """Each row's time, and the values that pass the sensor check."""
+        check = SensorCheck()
+        for time, row in zip(map(int, self.times), self.values, strict=True):
+            yield time, check.believable(time, dict(zip(VARIABLES, row.tolist(), strict=True)))

@@ -5,13 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
+from greenhouse_edge import config
 from greenhouse_edge.forecast.window import Position
 from greenhouse_edge.history.table import History
 from greenhouse_edge.variables import STEP_SECONDS, Values
 from greenhouse_training.physics import balance
-from greenhouse_training.physics.house import TYPICAL
+from greenhouse_training.physics.house import extended_form
 from greenhouse_training.physics.weather import MINUTE, Weather
 
+HOUSE = extended_form(config.House())
 SENSOR_LAG_MINUTES = 3
 QUERETARO = (20.705, -100.26)
 
@@ -38,12 +40,12 @@ class SimulatedHouse:
         weather.season[:], weather.mean_temperature[:], weather.day_warming[:] = 0, 17, 14
         weather.cloudiness[:], weather.dryness[:] = -1.2, 5
         self._felt = np.array([[14.0], [80.0]])
-        self._state = balance.start(TYPICAL, self._felt[0], self._felt[1], self._felt[0] + 3)
+        self._state = balance.start(HOUSE, self._felt[0], self._felt[1], self._felt[0] + 3)
 
     def minute(self, time: int, extractors: float, curtain: float) -> Values:
         drive = self._weather.at(time)._replace(vent=extractors, curtain=curtain)
-        self._state = state = balance.step(TYPICAL, self._state, drive, MINUTE)
-        self._felt = self._felt + ([state.t_in, balance.humidity(TYPICAL, state)] - self._felt) / SENSOR_LAG_MINUTES
+        self._state = state = balance.step(HOUSE, self._state, drive, MINUTE)
+        self._felt = self._felt + ([state.t_in, balance.humidity(HOUSE, state)] - self._felt) / SENSOR_LAG_MINUTES
         names = ("t_in", "h_in", *drive._fields[:4])
         return {name: float(value[0]) for name, value in zip(names, (*self._felt, *drive[:4]), strict=True)}
 

@@ -7,6 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -17,12 +18,14 @@ from greenhouse_edge.files import replacing
 from greenhouse_edge.forecast.features import FEATURES, UNITS
 from greenhouse_edge.forecast.model import FORMAT_VERSION, UNSEALED, Model, seal
 from greenhouse_edge.variables import WINDOW_STEPS
+from greenhouse_training.learning import serial
 from greenhouse_training.learning.graph import Graph, Value
 from greenhouse_training.learning.network import LARGEST_INPUT, OUTPUTS, Network, Shape
+from greenhouse_training.physics.house import House
 
 IR_VERSION, OPSET = 8, 17  # old enough for every onnxruntime that runs on a Pi
 # The operator, where ONNX finds torch's gates, and what makes it compute as torch does.
-CELLS: dict[str, tuple[str, list[int], dict[str, int]]] = {
+CELLS: dict[str, tuple[str, list[int], dict[str, Any]]] = {
     "elman": ("RNN", [0], {}),
     "gru": ("GRU", [1, 0, 2], {"linear_before_reset": 1}),
     "lstm": ("LSTM", [0, 3, 1, 2], {}),
@@ -39,7 +42,7 @@ def _recurrence(graph: Graph, inputs: Value, weights: Mapping[str, Value], shape
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
         bias = graph.op("Concat", w_bias, r_bias, axis=1)
-        states = graph.op(operator, sequence, w, r, bias, outputs=(), hidden_size=shape.width, **attributes)
+        states = graph.op(operator, sequence, w, r, bias, hidden_size=shape.width, **attributes)
         sequence = graph.op("Squeeze", states, [1])
     return sequence.take(-1, axis=0)
 
@@ -55,7 +58,11 @@ def _trace(network: Network) -> Graph:
     window = Value(graph, "window")
     inputs = ((window - weights["centre"]) * weights["gain"]).or_else(0.0).clip(-LARGEST_INPUT, LARGEST_INPUT)
     context = _recurrence(graph, inputs, weights, network.shape)
-    mixed = graph.op("Relu", linear("mix", graph.op("Concat", context, inputs.take(-1, axis=1), axis=1)))
+    mixed = linear("mix", graph.op("Concat", context, inputs.take(-1, axis=1), axis=1))
+    if house := network.shape.physics:
+        outlook = serial.outlook(house, lambda step, i, default: window.take(step, 1).take([i], 1).or_else(default))
+        mixed = mixed + linear("from_physics", graph.op("Concat", *outlook, axis=1))
+    mixed = graph.op("Relu", mixed)
     state = graph.op("Concat", graph.op("Relu", linear("hidden", mixed)), context, axis=1, outputs=("state",))
     raw = graph.op("Reshape", linear("out", state), [-1, *OUTPUTS])
     change = graph.op("Concat", raw.take([0], axis=1), graph.op("Softplus", raw.take([1, 2], axis=1)), axis=1)
@@ -87,12 +94,13 @@ def export(network: Network, path: Path, provenance: Mapping[str, object]) -> No
     helper.set_model_props(model, {"format_version": str(FORMAT_VERSION), **texts, "checksum": UNSEALED.decode()})
     onnx.checker.check_model(model)
     with replacing(path) as draft:
-        draft.write_bytes(seal(model.SerializeToString()))
+        draft.write(seal(model.SerializeToString()))
 
 
 def load_network(path: Path) -> Network:
     """The torch network that a model file was exported from."""
-    network = Network(Shape(**json.loads(Model(path).metadata["network"])))
+    shape = json.loads(Model(path).metadata["network"])
+    network = Network(Shape(**shape | {"physics": shape.get("physics") and House(**shape["physics"])}))
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
     network.load_state_dict({name: torch.tensor(np.array(stored[name])) for name in network.state_dict()})
     return network

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from greenhouse_edge.forecast.features import CENTRE, FEATURES, SPAN, UNITS
 from greenhouse_edge.variables import HORIZON_STEPS
+from greenhouse_training.learning import serial
+from greenhouse_training.physics.house import House
 
 Cell = Literal["elman", "gru", "lstm"]
 LARGEST_INPUT = 6.0
@@ -20,6 +22,8 @@ class Shape:
     layers: int = 2
     width: int = 64
     head: int = 128
+    physics: House | None = None
+    """Makes it a serial hybrid: this house's own forecast is one more input of the head."""
 
 
 class Network(nn.Module):
@@ -40,6 +44,10 @@ class Network(nn.Module):
         self.mix = nn.Linear(shape.width + len(FEATURES), shape.head)
         self.hidden = nn.Linear(shape.head, shape.head)
         self.out = nn.Linear(shape.head + shape.width, 3 * HORIZON_STEPS * 2)
+        if shape.physics:
+            self.from_physics = nn.Linear(serial.INPUTS, shape.head)
+            nn.init.zeros_(self.from_physics.weight)  # start as the network without it
+            nn.init.zeros_(self.from_physics.bias)
         nn.init.zeros_(self.out.weight)  # start as persistence
         nn.init.zeros_(self.out.bias)
 
@@ -47,8 +55,13 @@ class Network(nn.Module):
         """`change` and `state`, as `greenhouse_edge.forecast.model` describes them."""
         inputs = ((windows - self.centre) * self.gain).nan_to_num(0.0).clamp(-LARGEST_INPUT, LARGEST_INPUT)
         context = self.recurrent(inputs.transpose(0, 1))[0][-1]
-        mixed = self.mix(torch.cat([context, inputs[:, -1]], dim=1)).relu()
-        state = torch.cat([self.hidden(mixed).relu(), context], dim=1)
+        mixed = self.mix(torch.cat([context, inputs[:, -1]], dim=1))
+        if self.shape.physics:
+            outlook = serial.outlook(
+                self.shape.physics, lambda step, i, default: windows[:, step, [i]].nan_to_num(default)
+            )
+            mixed = mixed + self.from_physics(torch.cat(outlook, dim=1))
+        state = torch.cat([self.hidden(mixed.relu()).relu(), context], dim=1)
         raw = self.out(state).float().view(-1, *OUTPUTS)
         change = torch.cat([raw[:, :1], nn.functional.softplus(raw[:, 1:])], dim=1)
         return change * self.growth * windows[:, -1, None, None, UNITS].exp(), state

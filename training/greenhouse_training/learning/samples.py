@@ -88,7 +88,7 @@ def simulated_samples(simulated: Simulated) -> Samples:
         np.tile(ends * STEP_SECONDS, houses),
         changes.reshape(-1, HORIZON_STEPS, 2),
         np.repeat([_weights(house) for house in changes], len(ends), axis=0),
-    )
+    )[np.isfinite(levels[:, ends[:, None] + BACK]).all(axis=(2, 3)).ravel()]
 
 
 def join(parts: Sequence[Samples]) -> Samples:

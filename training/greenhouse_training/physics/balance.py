@@ -52,7 +52,7 @@ def pulls(house: House, state: State, drive: Drive) -> tuple[Pull, Pull, Pull]:
     """Where each part of the state is heading, and how fast."""
     radiation = drive.radiation * (1 - house.curtain_shade * drive.curtain)
     light = paper.light_under_cover(house, radiation)
-    uncovered = 1 - house.curtain_insulation * drive.curtain
+    uncovered = (1 - house.curtain_insulation * drive.curtain) * (1 - house.sheltered_cover)
     extraction = paper.air_flow(house, house.extractor_changes_per_hour * drive.vent)
     flow = paper.air_flow(house, house.air_changes_per_hour) + extraction
     draught = paper.wind_flow(house, drive.wind)
@@ -68,7 +68,7 @@ def pulls(house: House, state: State, drive: Drive) -> tuple[Pull, Pull, Pull]:
     conductance = to_outside + to_sky + to_mass
     heat = (
         paper.solar_gain(house, radiation)
-        + house.heating_w_m2 * house.floor_m2 * drive.heating
+        + house.floor_m2 * (house.heating_w_m2 * drive.heating + house.steady_heat_w_m2)
         + to_outside * drive.t_out
         + to_sky * paper.sky_temperature(drive.t_out)
         + to_mass * state.t_mass

@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass
 
+from greenhouse_edge import config
 from greenhouse_edge.psychrometrics import Number
 
 
 @dataclass(frozen=True)
 class House:
-    """The defaults are the paper's 2000 m² house under polyethylene, in the paper's form: every added term is zero."""
+    """In the paper's form by default: every added term is zero."""
 
-    floor_m2: Number = 2000.0  # A
-    volume_m3: Number = 10000.0  # V
-    cover_m2: Number = 2900.0  # Ac
-    length_m: Number = 50.0  # L
-    cover_thickness_m: Number = 0.0002  # Gc
-    cover_conductivity_w_m_k: Number = 0.33  # kc
-    transmittance: Number = 0.8  # tau_c
+    floor_m2: Number  # A
+    volume_m3: Number  # V
+    cover_m2: Number  # Ac
+    length_m: Number  # L
+    cover_thickness_m: Number  # Gc
+    cover_conductivity_w_m_k: Number  # kc
+    transmittance: Number  # tau_c
+    radiation_inside: bool = False  # a sensor under the cover has already seen its transmittance
     absorptance: Number = 0.45  # alpha_c
     air_changes_per_hour: Number = 2.0  # Ch_W
     leakage: Number = 0.0005  # share of the cover that the wind blows through; 1 is equation 11 as printed
-    radiation_inside: bool = False  # a sensor under the cover has already seen its transmittance
 
     extended: bool = False
     """Balance water instead of relative humidity, and carry heat and water on one and the same air flow."""
@@ -34,21 +35,31 @@ class House:
     curtain_shade: Number = 0.0
     curtain_insulation: Number = 0.0
     heating_w_m2: Number = 0.0
+    steady_heat_w_m2: Number = 0.0  # lamps, and pipes that never go cold
+    sheltered_cover: Number = 0.0  # the share that borders other compartments
     fog_g_m2_s: Number = 0.0
 
 
-TYPICAL = House(
-    extended=True,
-    absorptance=0.55,
-    air_changes_per_hour=1.0,
-    mass_coupling_w_m2_k=12.0,
-    mass_absorptance=0.25,
-    crop_conductance_m_s=0.002,
-    crop_light_conductance_m_s=0.0012,
-    condensation_m_s=0.002,
-    extractor_changes_per_hour=40.0,
-    curtain_shade=0.5,
-    curtain_insulation=0.3,
-    heating_w_m2=100.0,
-)
-"""The same house with a crop, extractors, a shade curtain and heating."""
+def paper_form(site: config.House) -> House:
+    return House(**site.model_dump())
+
+
+def extended_form(site: config.House) -> House:
+    """With a typical crop, extractors, shade curtain and heating."""
+    return House(
+        **site.model_dump(),
+        extended=True,
+        absorptance=0.55,
+        air_changes_per_hour=1.0,
+        mass_coupling_w_m2_k=12.0,
+        mass_absorptance=0.25,
+        crop_conductance_m_s=0.002,
+        crop_light_conductance_m_s=0.0012,
+        condensation_m_s=0.002,
+        extractor_changes_per_hour=40.0,
+        curtain_shade=0.5,
+        curtain_insulation=0.3,
+        heating_w_m2=100.0,
+        steady_heat_w_m2=2.0,
+        sheltered_cover=0.05,
+    )

@@ -37,6 +37,7 @@ def random_houses(rng: np.random.Generator, count: int) -> House:
         cover_m2=1.1 * floor + 3 * height * np.sqrt(floor),
         length_m=1.4 * np.sqrt(floor),
         cover_thickness_m=between(0.0002, 0.03),
+        cover_conductivity_w_m_k=0.33,
         transmittance=between(0.55, 0.9),
         absorptance=between(0.3, 0.7),
         air_changes_per_hour=between(0.2, 3),

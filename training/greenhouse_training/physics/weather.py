@@ -19,8 +19,9 @@ class Wander:
         self._value: Array = rng.standard_normal(count)
 
     def __call__(self) -> Array:
-        self._value = self._keep * self._value + self._kick * self._rng.standard_normal(self._value.shape)
-        return self._value
+        value: Array = self._keep * self._value + self._kick * self._rng.standard_normal(self._value.shape)
+        self._value = value
+        return value
 
 
 class Weather:

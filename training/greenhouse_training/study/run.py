@@ -1,0 +1,79 @@
+"""`greenhouse study`, from the history to the report."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from greenhouse_edge.clock import utc
+from greenhouse_edge.errors import UserError, log
+from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.variables import STEP_SECONDS, STEPS_PER_DAY, VARIABLES
+from greenhouse_training.site import house_and_position
+from greenhouse_training.study import report, tables
+from greenhouse_training.study.answers import answers
+from greenhouse_training.study.experiments import HYBRID, MAIN, Experiment, Plan, experiments, present_inputs
+from greenhouse_training.study.figures import FIGURES, papers_figure
+from greenhouse_training.study.published import TABLES
+from greenhouse_training.study.trials import run_trials
+
+
+def first_days(path: Path, days: int) -> tuple[int, Array]:
+    """The time of the first inside reading, and the grid from there."""
+    history = read_history(path)
+    start = int(history.times[np.isfinite(history.values[:, 0])][0])
+    grid = history.grid(start, min(days * STEPS_PER_DAY, int(history.times[-1] - start) // STEP_SECONDS + 1))
+    if np.isfinite(grid[:, :2]).all(axis=1).sum() < 0.8 * STEPS_PER_DAY:
+        raise UserError(f"the first {days} days of {path} hold less than a day of t_in and h_in, 5 minutes apart")
+    grid[:, np.flatnonzero(~present_inputs(grid))] = np.nan
+    return start, grid
+
+
+def _notes(grid: Array, made: dict[str, Experiment | None], main: Experiment) -> Iterator[str]:
+    sizes = ", ".join(f"{len(examples.rows)} {stage}" for stage, examples in main.stages.items())
+    yield f"Windows: {sizes}; hybrid training adds {len(main.synthetic[HYBRID].rows)} synthetic ones."
+    for name, span in zip(VARIABLES, main.span, strict=False):
+        if np.isinf(span):
+            yield f"{name} is missing or constant in the training days, so that input is held at zero."
+    if missing := int(np.isnan(grid[:, 0]).sum()):
+        yield f"{missing} of the {len(grid)} rows have no t_in; no window reaches across them."
+    for name in (name for name, experiment in made.items() if experiment is None):
+        yield f"The data set '{name}' was left out: it has too few unbroken windows."
+
+
+def study(history: Path, out: Path, config: Path | None, plan: Plan) -> str:
+    """Returns the answers as text."""
+    start, grid = first_days(history, plan.days)
+    made = experiments(grid, house_and_position(config)[0], plan)
+    possible = {name: experiment for name, experiment in made.items() if experiment}
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot make the folder {out}: {error.strerror}") from error
+    notes = list(_notes(grid, made, possible[MAIN]))
+    for note in notes:
+        log.info("%s", note)
+
+    results = run_trials(list(possible.values()), plan)
+    found = answers(list(possible), results)
+    hybrid, physics = tables.hybrid_table(list(possible), results), tables.physics_tables(possible[MAIN], grid)
+    papers = [tables.papers_table(number, results) for number in TABLES]
+    for table in (hybrid, *physics, *papers):
+        report.write_table(out, table)
+    report.write_scores(out, results)
+    report.write_page(
+        out / "report.html",
+        source=history.name,
+        start=f"{utc(start):%Y-%m-%d %H:%M} UTC",
+        days=f"{len(grid) / STEPS_PER_DAY:.3g}",
+        plan=plan,
+        notes=notes,
+        answers=found,
+        hybrid=hybrid,
+        physics=physics,
+        tables=papers,
+        figures=[papers_figure(number, results) for number in FIGURES],
+    )
+    text = ["\n  ".join((question, *lines)) for question, lines in found.items()]
+    return "\n".join((*text, f"Wrote {out / 'report.html'}"))
