@@ -17,7 +17,7 @@ Kind = Literal["Elman", "feed-forward"]
 DEPTHS = (1, 2, 3, 5, 7)
 LEARNING_RATE, MOMENTUM, PATIENCE = 0.01, 0.9, 10
 # The paper leaves these open.
-WIDTH, BATCH, DECAY, DECAY_PATIENCE, SMALLEST_GAIN = 16, 64, 0.5, 5, 1e-3
+WIDTH, BATCH, DECAY, DECAY_PATIENCE, SMALLEST_GAIN = 16, 16, 0.5, 5, 1e-3
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,19 @@ class Architecture:
     def initial_weights(self, generator: torch.Generator) -> list[Tensor]:
         """For each hidden layer its input weights, bias and (Elman) context weights; then the output's two.
 
-        Glorot's range for sigmoids, centred on inputs of 0.5: under torch's default, deep layers pass nothing on.
+        Orthogonal, steep enough for sigmoids, and centred on inputs of 0.5. Under torch's or Glorot's default, deep
+        networks often stop at their first plateau.
         """
 
-        def matrix(rows: int, columns: int, gain: float) -> Tensor:
-            return (2 * torch.rand(rows, columns, generator=generator) - 1) * gain * math.sqrt(6 / (rows + columns))
+        def matrix(rows: int, gain: int) -> Tensor:
+            return torch.nn.init.orthogonal_(torch.empty(rows, WIDTH), gain, generator)
 
         weights = []
         for layer in range(self.layers):
-            inward = matrix(WIDTH if layer else INPUTS, WIDTH, 4)
-            context = [matrix(WIDTH, WIDTH, 2)] if self.kind == "Elman" else []
+            inward = matrix(WIDTH if layer else INPUTS, 4)
+            context = [matrix(WIDTH, 1)] if self.kind == "Elman" else []
             weights += [inward, -torch.cat([inward, *context]).sum(dim=0, keepdim=True) / 2, *context]
-        outward = matrix(WIDTH, 2, 0.5)
-        return [*weights, outward, 0.5 - outward.sum(dim=0, keepdim=True) / 2]
+        return [*weights, torch.zeros(WIDTH, 2), torch.full((1, 2), 0.5)]
 
     def forward(self, weights: list[Tensor], windows: Tensor) -> Tensor:
         """[seed, sample, 2] from windows [seed, sample, step, INPUTS]. The feed-forward network sees the last step."""
