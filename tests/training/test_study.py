@@ -84,6 +84,13 @@ def test_hopeless_data_are_refused(grid, column, value, message):
         experiments(broken, config.House(), Plan())
 
 
+def test_holes_in_the_wind_cost_no_windows(made, grid):
+    holed = grid.copy()
+    holed[5::8, 4] = holed[-150:, 4] = np.nan
+    stages = experiments(holed, config.House(), Plan())[MAIN].stages
+    assert [len(e.rows) for e in stages.values()] == [len(e.rows) for e in made[MAIN].stages.values()]
+
+
 def test_a_no_is_a_no():
     verdicts = [beats(np.array(ours), np.array([2, 3])) for ours in ([1, 1.5], [1, 2.5], [4, 5])]
     assert verdicts == ["yes", "no, the seeds overlap", "no, it is worse"]

@@ -28,10 +28,10 @@ def test_a_grower_gets_a_model_a_table_and_a_plot(tmp_path, history_csv):
 
 def test_a_seed_gives_the_same_file(tmp_path, history_csv):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        site_model.train(history_csv, tmp_path / name, None, Choices(scratch=True, steps=20, seed=seed))
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+        site_model.train(history_csv, tmp_path / f"{name}.onnx", None, Choices(scratch=True, steps=20, seed=seed))
+    assert (tmp_path / "a.onnx").read_bytes() == (tmp_path / "b.onnx").read_bytes()
     windows = split(read_history(history_csv), None).test.windows()
-    assert not np.array_equal(Model(tmp_path / "a").run(windows)[0], Model(tmp_path / "c").run(windows)[0])
+    assert not np.array_equal(Model(tmp_path / "a.onnx").run(windows)[0], Model(tmp_path / "c.onnx").run(windows)[0])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,13 @@ def test_it_says_when_the_new_model_is_not_better():
     errors = {"persistence": np.full((12, 2), 2.0), "shipped": np.full((12, 2), 1.0)}
     assert "NOT better than the shipped model" in verdict.conclusion(errors | {"new": errors["shipped"] * 1.2})
     assert "better than both" in verdict.conclusion(errors | {"new": errors["shipped"] * 0.9})
+
+
+def test_a_model_that_is_not_better_does_not_replace_one(tmp_path, history_csv):
+    (tmp_path / "m.onnx").write_text("in use")
+    site_model.train(history_csv, tmp_path / "m.onnx", None, Choices(hybrid="none", scratch=True, steps=20))
+    assert (tmp_path / "m.onnx").read_text() == "in use"
+    assert Model(tmp_path / "m.not-better.onnx").name != Model().name
 
 
 def test_no_answer_of_one_part_lies_in_the_next(history_csv):
@@ -73,6 +80,4 @@ def test_two_columns_and_a_long_gap_are_enough(tmp_path, history_csv, caplog):
     with caplog.at_level("INFO", "greenhouse"):
         site_model.train(tmp_path / "h.csv", tmp_path / "m.onnx", None, Choices(steps=20))
     assert all(text in caplog.text for text in ("t_out is empty", "longest gap is about 17 h"))
-    assert np.isfinite(
-        verdict.mean_errors(Model(tmp_path / "m.onnx"), split(read_history(history_csv), None).test)
-    ).all()
+    assert np.isfinite(Model(tmp_path / "m.onnx").run(split(read_history(history_csv), None).test.windows())[0]).all()

@@ -37,23 +37,30 @@ OPTIONAL = (*VARIABLES[2:], "sun")
 LAYOUT = {
     "level": ALL,
     "unit": ALL[:INSIDE],
+    "excess": ("t_out", "w_out"),
+    "change": ALL,
     "present": OPTIONAL,
     "height": ("sun",),
     "climb": ("sun",),
-    "excess": ("t_out", "w_out"),
     "unrest": ALL[:INSIDE],
     "momentum": ALL[:INSIDE],
     "swing": ALL[:INSIDE],
+    "stillness": ALL[:INSIDE],
+    "irregularity": ALL[:INSIDE],
     "days_known": ("t_in",),
-    "change": ALL,
+    "below_highest": ALL[:INSIDE],
+    "above_lowest": ALL[:INSIDE],
     **{f"above_mean_{steps}": ALL[:DAILY] for steps in MEAN_STEPS},
     "above_usual": ALL[:DAILY],
     "usual_past": ALL[:DAILY],
     **{f"usual_ahead_{steps}": ALL[:DAILY] for steps in AHEAD},
     **{f"median_ahead_{steps}": ALL[:2] for steps in AHEAD},
     **{f"yesterday_ahead_{steps}": ALL[:2] for steps in AHEAD},
+    **{f"scatter_ahead_{steps}": ALL[:2] for steps in AHEAD},
 }
 FEATURES = tuple(f"{kind}:{channel}" for kind, channels in LAYOUT.items() for channel in channels)
+EVERY_STEP = FEATURES.index("present:t_out")
+"""The columns before this matter at every step of the window; the rest, only at the newest."""
 UNITS = slice(FEATURES.index("unit:t_in"), FEATURES.index("unit:h_in") + 1)
 """The columns that hold the logarithms of the units of temperature and humidity."""
 
@@ -70,7 +77,8 @@ _MEAN_GROWTH = np.array(MEAN_STEPS)[:, None, None] ** 0.5
 _FROM_VARIABLES = [VARIABLES.index(name.replace("w_", "h_")) for name in ALL]
 _WATER = [ALL.index("w_in"), ALL.index("w_out")]
 _AIR = [ALL.index("t_in"), ALL.index("t_out")]
-_HABIT_STEPS = np.array([2 * STEPS_PER_DAY, 12, STEPS_PER_DAY, 2 * STEPS_PER_DAY])
+_HABIT_STEPS = np.array([2, 1 / 24, 1, 2, 1, 2, 2]) * STEPS_PER_DAY
+_RECENT = np.arange(24)
 _PRIOR_STEPS = 12
 
 
@@ -123,42 +131,52 @@ class Features:
 
         self._means.add(levels[:DAILY], steps)
         above_mean = levels[:DAILY] - self._means.total / (self._means.weight + 1e-12)
-        unrest, momentum, swing = self._learn_habits(change[:INSIDE], above_mean[1, :INSIDE], steps)
         unit = self._unit[:DAILY]
-        days_known, *from_previous_days = self._previous_days(mark, levels[:DAILY], unit)
-        changes = (change / self._unit, above_mean / (unit * _MEAN_GROWTH), *from_previous_days)
-        return np.concatenate(
+        days_known, usual_past, from_previous_days = self._previous_days(mark, levels[:DAILY], unit)
+        inside, recent = levels[:INSIDE], self._ring[(mark - _RECENT) % _RING, :INSIDE]
+        extremes = np.array([np.fmax.reduce(recent) - inside, inside - np.fmin.reduce(recent)]) / (2 * unit[:INSIDE])
+        changes = (extremes, above_mean / (unit * _MEAN_GROWTH), *from_previous_days)
+        row = np.concatenate(
             [
                 levels,
                 np.log(unit[:INSIDE]),
+                (levels[0:3:2] - levels[3:10:6]) / 6,  # inside less outside: temperature and water
+                np.arcsinh(change / self._unit),
                 values[2:] * 0 + 1,
                 sun[:1] * 0 + 1,
                 2 * sun[:1],
                 5 * (sun[1:] - sun[:1]),
-                (levels[0:3:2] - levels[3:10:6]) / 6,  # inside less outside: temperature and water
-                unrest,
-                momentum,
-                swing,
+                *self._describe_habits(),
                 days_known,
                 np.arcsinh(np.concatenate([part.reshape(-1, values.shape[1]) for part in changes])),
             ],
             dtype=np.float32,
         )
+        self._learn_habits(change[:INSIDE], above_mean[1, :INSIDE], inside - recent[BEHIND], usual_past, steps)
+        return row
 
-    def _learn_habits(self, change: Array, departure: Array, steps: int) -> tuple[Array, Array, Array]:
-        """Update the units. Return how restless the last hour was, how changes persist, and how far they add up."""
+    def _learn_habits(self, change: Array, departure: Array, past: Array, usual_past: Array, steps: int) -> None:
         size, direction = np.abs(change), np.tanh(change / self._unit[:INSIDE])
-        self._habits.add(np.array([size, size, direction * self._direction, np.abs(departure)]), steps)
+        moves, turns = np.sign(size), direction * self._direction
+        self._habits.add(np.array([size, size, turns, abs(departure), moves, abs(past), abs(past - usual_past)]), steps)
         self._direction = direction
-        total, weight = self._habits.total, self._habits.weight
-        typical = _CHANGE[:INSIDE, None]
+        total, weight, typical = self._habits.total[0], self._habits.weight[0], _CHANGE[:INSIDE, None]
         # The prior steadies the first hour; the floor keeps a stuck sensor from shrinking its unit to nothing.
-        unit = (total[0] + _PRIOR_STEPS * typical) / (weight[0] + _PRIOR_STEPS) + 0.1 * typical
-        self._unit[:INSIDE] = unit
-        _, recent, momentum, departures = total / (weight + 1)
-        return np.log(recent / unit + 0.2), 4 * momentum, np.log(departures / unit + 0.5) - 1.5
+        self._unit[:INSIDE] = (total + _PRIOR_STEPS * typical) / (weight + _PRIOR_STEPS) + 0.1 * typical
 
-    def _previous_days(self, mark: int, levels: Array, unit: Array) -> tuple[Array, ...]:
+    def _describe_habits(self) -> tuple[Array, ...]:
+        """How restless the last hour was, how changes persist and add up, and how often they are nil or unusual."""
+        unit = self._unit[:INSIDE]
+        _, recent, momentum, departures, moves, past, unusual = self._habits.total / (self._habits.weight + 1)
+        return (
+            np.log(recent / unit + 0.2),
+            4 * momentum,
+            np.log(departures / unit + 0.5) - 1.5,
+            3 - 4 * moves,
+            np.log((unusual + 0.3 * unit) / (past + 0.3 * unit)),
+        )
+
+    def _previous_days(self, mark: int, levels: Array, unit: Array) -> tuple[Array, Array, tuple[Array, ...]]:
         """What each channel did around this time of day in the last week."""
         days = self._ring[(mark + _SAME_TIME) % _RING]  # [day, offset, channel, house]
         days[:, 1:] -= days[:, :1]
@@ -166,13 +184,11 @@ class Features:
         count = known.sum(axis=0)
         yesterday = days[0, 2:, :2].copy()
         days[~known] = 0
-        usual = days.sum(axis=0) / np.where(count, count, np.nan) + levels * 0
-        median = np.sort(days[:, 2:, :2], axis=0)[DAYS // 2]
+        some = np.where(count, count, np.nan)
+        usual = days.sum(axis=0) / some + levels * 0
+        ahead = days[:, 2:, :2]
+        median = np.sort(ahead, axis=0)[DAYS // 2]
+        scatter = (abs(ahead - usual[2:, :2]) * known[:, 2:, :2]).sum(axis=0) / some[2:, :2]
         scale = unit * _GROWTH
-        return (
-            count[0, :1] / DAYS,
-            (levels - usual[0]) / (10 * unit),
-            usual[1:] / scale,
-            median / scale[1:, :2],
-            yesterday / scale[1:, :2],
-        )
+        features = (levels - usual[0]) / (10 * unit), usual[1:] / scale, [median, yesterday, scatter] / scale[1:, :2]
+        return count[0, :1] / DAYS, -usual[1, :INSIDE], features

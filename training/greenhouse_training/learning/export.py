@@ -15,7 +15,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from greenhouse_edge.files import replacing
-from greenhouse_edge.forecast.features import FEATURES, UNITS
+from greenhouse_edge.forecast.features import EVERY_STEP, FEATURES, UNITS
 from greenhouse_edge.forecast.model import FORMAT_VERSION, UNSEALED, Model, seal
 from greenhouse_edge.variables import WINDOW_STEPS
 from greenhouse_training.learning import serial
@@ -57,7 +57,7 @@ def _trace(network: Network) -> Graph:
 
     window = Value(graph, "window")
     inputs = ((window - weights["centre"]) * weights["gain"]).or_else(0.0).clip(-LARGEST_INPUT, LARGEST_INPUT)
-    context = _recurrence(graph, inputs, weights, network.shape)
+    context = _recurrence(graph, graph.op("Slice", inputs, [0], [EVERY_STEP], [2]), weights, network.shape)
     mixed = linear("mix", graph.op("Concat", context, inputs.take(-1, axis=1), axis=1))
     if house := network.shape.physics:
         outlook = serial.outlook(house, lambda step, i, default: window.take(step, 1).take([i], 1).or_else(default))

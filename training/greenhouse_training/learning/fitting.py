@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.forecast.features import FEATURES, OPTIONAL, needs
+from greenhouse_edge.forecast.features import EVERY_STEP, FEATURES, OPTIONAL, needs
 from greenhouse_training.learning.network import Network
-from greenhouse_training.learning.samples import Samples
+from greenhouse_training.learning.samples import BACK, Samples
 
 TAIL = 0.05  # of the 90 % interval, on each side
 CHECKS = 20
@@ -38,12 +37,15 @@ def loss(change: Tensor, samples: Samples) -> Tensor:
     return ((miss.abs() + tails) * weights).mean()
 
 
-def _hide_inputs(windows: Array, chance: float, rng: np.random.Generator) -> Array:
-    """Some samples lose no input and some lose most, as real sites do."""
-    chances = chance * rng.choice([0.0, 1.0, 2.0], size=(len(windows), 1))
-    hidden = (rng.random((len(windows), len(OPTIONAL))) < chances) @ _NEEDS > 0
-    windows += np.where(hidden, np.float32("nan"), np.float32(0))[:, None]
-    return windows
+def _inputs(parts: Sequence[Samples], chance: float, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """For `Network.run`. Some samples lose no input and some lose most, as real sites do."""
+    steps = np.concatenate([part.rows[part.ends[:, None] + BACK, :EVERY_STEP] for part in parts])
+    newest = np.concatenate([part.rows[part.ends] for part in parts])
+    chances = chance * rng.choice([0.0, 1.0, 3.0], size=(len(newest), 1))
+    lost = rng.random((len(newest), len(OPTIONAL))) < chances
+    lost[:, OPTIONAL.index("sun")] = rng.random(len(newest)) < 0.5
+    hidden = np.where(lost.astype(np.float32) @ _NEEDS > 0, np.float32("nan"), np.float32(0))
+    return torch.from_numpy(steps + hidden[:, None, :EVERY_STEP]), torch.from_numpy(newest + hidden)
 
 
 def fit(
@@ -62,11 +64,11 @@ def fit(
     best = (validation_loss(network, validation), copy.deepcopy(network.state_dict())) if validation else None
     for step in range(1, recipe.steps + 1):
         parts = [samples[rng.integers(len(samples), size=round(share * recipe.batch))] for samples, share in sources]
-        windows = _hide_inputs(np.concatenate([part.windows() for part in parts]), recipe.input_dropout, rng)
-        changes = network(torch.from_numpy(windows))[0].split([len(part) for part in parts])
+        change = network.run(*_inputs(parts, recipe.input_dropout, rng))[0]
+        changes = change.split_with_sizes([len(part) for part in parts])
         total = sum(loss(change, part) * len(part) for change, part in zip(changes, parts, strict=True))
         optimiser.zero_grad()
-        (total / len(windows)).backward()  # type: ignore[union-attr]
+        (total / len(change)).backward()  # type: ignore[union-attr]
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()

@@ -38,6 +38,8 @@ def split(history: History, position: Position | None) -> Split:
             f"only {len(samples)} of the {len(history)} rows end a full window; "
             "training needs at least a day of t_in and h_in, 5 minutes apart"
         )
+    if np.isfinite(samples.changes).mean(axis=0).min() < 0.25:
+        raise UserError("the rows are mostly more than 5 minutes apart; training needs a row on each 5-minute mark")
     first, second = (int(share * len(samples)) for share in SPLITS)
     parts = samples[: first - HORIZON_STEPS], samples[first : second - HORIZON_STEPS], samples[second:]
     levels = samples.rows[parts[0].ends][:, _LEVELS]

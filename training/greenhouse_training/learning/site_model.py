@@ -11,6 +11,7 @@ from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.files import check_output
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
 from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.variables import HORIZON_STEPS, STEP_SECONDS
 from greenhouse_training.learning import verdict
 from greenhouse_training.learning.export import export, load_network
 from greenhouse_training.learning.fitting import Recipe, fit, validation_loss
@@ -112,21 +113,26 @@ def prepare(path: Path, config: Path | None, choices: Choices) -> Job:
         log.info("without t_out the physics cannot be calibrated to this house; using other simulated houses alone")
         return Job(choices, data, synthetic, None)
     house, uncovered = physics
-    return Job(
-        choices, data, [*synthetic, *[uncovered][: len(uncovered)]], house if choices.hybrid == "serial" else None
-    )
+    if len(uncovered):
+        synthetic.append(uncovered)
+    return Job(choices, data, synthetic, house if choices.hybrid == "serial" else None)
 
 
 def train(history: Path, out: Path, config: Path | None, choices: Choices) -> None:
-    plot = out.with_name(out.name + ".png")
-    for path in (out, plot):
-        check_output(path, history, config, SHIPPED_MODEL)
+    if out.suffix.lower() != ".onnx":
+        raise UserError(f"--out is {out}, but the name of a model must end in .onnx")
+    check_output(out, history, config, SHIPPED_MODEL)
     torch.set_num_threads(1)  # as fast at this size, and the same seed gives the same file on any number of cores
     job = prepare(history, config, choices)
     settings = Settings(learning_rate=5e-4 if choices.transfers else 3e-3)
     network, settings = job.tuned(settings) if choices.tune else (job.attempt(settings, "Training"), settings)
-    origin = {"measured": history.name, "started_from": Model().name if choices.transfers else None}
-    export(
-        network, out, origin | {"last_time": int(job.data.validation.times[-1])} | asdict(choices) | asdict(settings)
-    )
-    verdict.report(Model(out), job.data.test, out, plot)
+    errors = verdict.held_out_errors(network, job.data.test)
+    if out.exists() and verdict.unbeaten(errors):
+        out = out.with_suffix(".not-better.onnx")
+    origin = {
+        "measured": history.name,
+        "started_from": Model().name if choices.transfers else None,
+        "last_time": int(job.data.validation.times[-1]) + HORIZON_STEPS * STEP_SECONDS,
+    }
+    export(network, out, origin | asdict(choices) | asdict(settings))
+    verdict.report(errors, job.data.test, out)

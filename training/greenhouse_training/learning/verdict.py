@@ -3,14 +3,17 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 from matplotlib.figure import Figure
 from rich.console import Console
 from rich.table import Table
 
 from greenhouse_edge.files import replacing
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.forecast.model import Model
+from greenhouse_edge.forecast.model import SHIPPED_MODEL
 from greenhouse_edge.variables import HORIZON_MINUTES, STEPS_PER_DAY
+from greenhouse_training.learning.export import load_network
+from greenhouse_training.learning.network import Network
 from greenhouse_training.learning.samples import SMALLEST_ERROR, Samples
 
 UNITS = ("°C", "%")
@@ -18,26 +21,36 @@ CLEAR_GAIN = 0.99
 BATCH = 4096
 
 
-def mean_errors(model: Model | None, samples: Samples) -> Array:
-    """[horizon, target]. Without a model: of persistence."""
-    batches = (samples[start : start + BATCH].windows() for start in range(0, len(samples), BATCH))
-    change = np.concatenate([model.run(batch)[0][:, 0] for batch in batches]) if model else 0
-    errors: Array = np.nanmean(np.abs(change - samples.changes), axis=0)
+@torch.no_grad()
+def held_out_errors(new: Network, test: Samples) -> dict[str, Array]:
+    """Mean absolute errors [horizon, target], by rival."""
+    errors = {"persistence": np.nanmean(np.abs(test.changes), axis=0)}
+    for name, network in (("shipped", load_network(SHIPPED_MODEL)), ("new", new)):
+        batches = (torch.from_numpy(test[start : start + BATCH].windows()) for start in range(0, len(test), BATCH))
+        change = np.concatenate([network(batch)[0][:, 0] for batch in batches])
+        errors[name] = np.nanmean(np.abs(change - test.changes), axis=0)
     return errors
 
 
+def _ratio(errors: dict[str, Array], rival: str) -> float:
+    return float(np.exp(np.mean(np.log(errors["new"].clip(SMALLEST_ERROR) / errors[rival].clip(SMALLEST_ERROR)))))
+
+
+def unbeaten(errors: dict[str, Array]) -> list[str]:
+    names = {"shipped": "the shipped model", "persistence": "persistence"}
+    return [name for rival, name in names.items() if not _ratio(errors, rival) < CLEAR_GAIN]
+
+
 def conclusion(errors: dict[str, Array]) -> str:
-    floored = {name: np.maximum(error, SMALLEST_ERROR) for name, error in errors.items()}
-    ratios = {name: np.exp(np.nanmean(np.log(floored["new"] / floored[name]))) for name in ("persistence", "shipped")}
-    summary = "The new model's error is {persistence:.2f} of persistence's and {shipped:.2f} of the shipped model's. "
-    if max(ratios.values()) < CLEAR_GAIN:
-        return summary.format(**ratios) + "It is better than both."
-    rival = "the shipped model" if ratios["shipped"] >= CLEAR_GAIN else "persistence"
-    return summary.format(**ratios) + f"It is NOT better than {rival}: keep the model you have, or train on more days."
+    ratios = f"{_ratio(errors, 'persistence'):.2f} of persistence's and {_ratio(errors, 'shipped'):.2f}"
+    summary = f"The new model's error is {ratios} of the shipped model's. "
+    if rivals := unbeaten(errors):
+        return summary + f"It is NOT better than {' or '.join(rivals)}: keep the model you have, or train on more days."
+    return summary + "It is better than both."
 
 
-def report(model: Model, test: Samples, out: Path, plot: Path) -> None:
-    errors = {name: mean_errors(m, test) for name, m in (("persistence", None), ("shipped", Model()), ("new", model))}
+def report(errors: dict[str, Array], test: Samples, out: Path) -> None:
+    plot = out.with_name(out.name + ".png")
     title = f"Mean absolute error on the last {len(test) / STEPS_PER_DAY:.1f} days, held out"
     table = Table("Minutes", *(f"{name}\n{unit}" for unit in UNITS for name in errors), title=title)
     for row, minutes in enumerate(HORIZON_MINUTES):

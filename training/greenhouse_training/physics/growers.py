@@ -39,9 +39,10 @@ class Growers:
         self._night_screen, self._screen_minutes = self.automatic & some(0.55), between(3, 30)
         self._lamps = np.where(self.automatic & some(0.3), between(0.1, 0.6), 0)
         self._lamps_on, self._lamp_hours = between(-4, 6).round(), between(6, 18).round()
-        self._fog_below = np.where(self.automatic & some(0.25), between(50, 78), -100)
+        self._fog_below = np.where(self.automatic & some(0.35), between(50, 78), -100)
         self._vent, self._curtain, self._pipe, self._sum, self._stage, self._light, self._late = np.zeros((7, count))
-        self.burner = np.zeros(count)
+        self._fog_swing, self._least_vent = between(0, 1), self.automatic * some(0.3) * between(0, 0.6)
+        self.burner, self._fogging = np.zeros((2, count))
 
     def act(self, time: float, t_in: Array, h_in: Array, outside: Drive) -> Drive:
         """One minute's decisions, added to the weather."""
@@ -60,6 +61,7 @@ class Growers:
         self._stage = np.where(abs(wanted - self._stage) > 0.7, wanted.round(), self._stage)
         opened = self._by_hand & (hour > self._dawn + 2 + self._late) & (hour < self._dusk - 2 + self._late)
         vent = np.where(self.automatic, self._stage / self._stages, 0.4 * opened)
+        vent = np.maximum(vent, self._least_vent * (outside.t_out > 12))
         self._vent += (vent - self._vent) / self._vent_minutes
 
         self.burner = self.heated * ((heat_below - t_in) / self._heat_band + 0.5).clip(0, 1)
@@ -68,7 +70,9 @@ class Growers:
         drawn = shading | (self._night_screen & (self._light < 15) & (outside.t_out < heat_below))
         self._curtain += (drawn - self._curtain).clip(-1 / self._screen_minutes, 1 / self._screen_minutes)
         lamps = self._lamps * ((hour - self._lamps_on) % 24 < self._lamp_hours) * (self._light < 300)
-        fog = ((self._fog_below - h_in) / 4).clip(0, 1) * day
+        dry = (self._fog_below - h_in) / 4
+        self._fogging = np.where(abs(dry) > self._fog_swing, dry > 0, self._fogging)
+        fog = np.where(self._fog_swing < 0.3, dry.clip(0, 1), self._fogging) * day
         return outside._replace(vent=self._vent, curtain=self._curtain, heating=self._pipe + lamps, fog=fog)
 
     def _change_their_minds(self) -> None:
@@ -76,4 +80,6 @@ class Growers:
         revised = self._rng.random(count) < 0.15
         self._night = self._night + revised * self._rng.normal(0, 1.2, count)
         self._dawn = self._dawn + revised * self._rng.normal(0, 0.3, count)
+        self._band = self._band * np.exp(revised * self._rng.normal(0, 0.4, count))
+        self._least_vent = (self._least_vent * np.exp(revised * self._rng.normal(0, 0.6, count))).clip(0, 1)
         self._late = self._rng.normal(0, 0.5, count)

@@ -5,7 +5,7 @@ beats the other's best.
 """
 
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE
+from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, REPEATED
 from greenhouse_training.study.networks import DEPTHS
 from greenhouse_training.study.tables import NAMES, UNITS
 from greenhouse_training.study.trials import BASELINES, KINDS, PAPERS_BEST, Result, Results
@@ -51,11 +51,11 @@ def answers(names: list[str], results: Results) -> dict[str, list[str]]:
             for kind in KINDS
             for target in (0, 1)
         ],
-        "3. Does hybrid beat pure, with the paper's physics?": [
-            f"{name}. {both(two_layers(name, HYBRID), two_layers(name, PURE))}" for name in names
+        "3. Does hybrid beat pure (repeated to the same size), with the paper's physics?": [
+            f"{name} – {both(two_layers(name, HYBRID), two_layers(name, REPEATED))}" for name in names
         ],
         "And with the extended physics?": [
-            f"{name}. {both(two_layers(name, EXTENDED), two_layers(name, PURE))}" for name in names
+            f"{name} – {both(two_layers(name, EXTENDED), two_layers(name, REPEATED))}" for name in names
         ],
         "Does the best of these networks beat the baselines?": [
             f"against {name}, {_compare(champion(target), results[MAIN, name, 0, PURE], target)}"

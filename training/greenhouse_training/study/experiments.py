@@ -15,6 +15,8 @@ from greenhouse_training.physics.house import House, extended_form, paper_form
 from greenhouse_training.physics.hybrid import INPUTS, other_weathers, uncovered
 
 PURE, HYBRID, EXTENDED = "pure", "hybrid", "hybrid, extended physics"
+REPEATED = "pure, repeated"
+"""The control: a hybrid epoch has more updates than a pure one, so this pads the pure set to the same size."""
 MAIN, WARM = "all days", "warmer than in training"
 FEWER_DAYS = (1, 3)
 FEWEST_WINDOWS = 20
@@ -60,10 +62,20 @@ class Experiment:
         return self.scaled(np.vstack([p.windows for p in parts])), self.scaled(np.vstack([p.targets for p in parts]))
 
 
-def present_inputs(grid: Array) -> Array:
+def _present_inputs(grid: Array) -> Array:
     """Those that at least half of the rows with t_in have."""
-    present: Array = np.isfinite(grid[np.isfinite(grid[:, 0]), :INPUTS]).mean(axis=0) >= 0.5
+    known = np.isfinite(grid[np.isfinite(grid[:, 0]), :INPUTS])
+    present: Array = known.sum(axis=0) >= len(known) / 2
     return present
+
+
+def _held(grid: Array, present: Array) -> Array:
+    """Through a gap in h_out, wind or radiation, its last value holds. One that is not present is emptied."""
+    held = grid.copy()
+    for column in range(3, INPUTS):
+        last_known = np.maximum.accumulate(np.arange(len(grid)) * np.isfinite(grid[:, column]))
+        held[:, column] = grid[last_known, column] if present[column] else np.nan
+    return held
 
 
 def _examples(grid: Array, present: Array, ahead: int, chosen: Array | None = None) -> Examples:
@@ -81,11 +93,14 @@ def only(grid: Array, rows: Array) -> Array:
 
 def _experiment(name: str, grid: Array, rows: list[Array], site: config.House, ahead: int) -> Experiment | None:
     """None if a stage has too few windows."""
-    present, seen = present_inputs(grid), only(grid, rows[0])
+    present = _present_inputs(only(grid, rows[0]))
+    grid = _held(grid, present)
+    seen = only(grid, rows[0])
     training = _examples(seen, present, ahead)
-    stages = {"training": training}
-    stages |= {
-        stage: _examples(grid, present, ahead, r) for stage, r in zip(("validation", "test"), rows[1:], strict=True)
+    stages = {
+        "training": training,
+        "validation": _examples(only(grid, ~rows[2]), present, ahead, rows[1]),
+        "test": _examples(grid, present, ahead, rows[2]),
     }
     measured = pieces(seen)
     if measured is None or min(len(examples.rows) for examples in stages.values()) < FEWEST_WINDOWS:
@@ -108,6 +123,8 @@ def _experiment(name: str, grid: Array, rows: list[Array], site: config.House, a
         # As many as were measured, so that neither kind drowns the other.
         kept = rng.permutation(np.flatnonzero(uncovered(windows[:, -1], points)))[: len(training.rows)]
         synthetic[data] = Examples(kept * 0 - 1, windows[kept], targets[kept])
+    again = np.random.default_rng(0).permutation(len(training.rows))[: len(synthetic[HYBRID].rows)]
+    synthetic[REPEATED] = Examples(training.rows[again], training.windows[again], training.targets[again])
     return Experiment(name, stages, synthetic, houses, rows[0], low, span)
 
 
@@ -118,7 +135,7 @@ def _in_time_order(rows: Array, shares: tuple[float, ...]) -> list[Array]:
 
 def experiments(grid: Array, site: config.House, plan: Plan) -> dict[str, Experiment | None]:
     """The paper's 70/15/15; fewer days before the same test days; and the warmest fifth of the weather held out."""
-    if not present_inputs(grid)[VARIABLES.index("t_out")]:
+    if not _present_inputs(grid)[VARIABLES.index("t_out")]:
         raise UserError("t_out is missing from most rows; the study's physics model cannot run without it")
     usable, learning_split = np.isfinite(grid[:, :3].sum(axis=1)), (SPLITS[0] / SPLITS[1],)
     main = _in_time_order(usable, SPLITS)

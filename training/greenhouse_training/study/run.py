@@ -10,10 +10,11 @@ from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.history.csv_file import read_history
 from greenhouse_edge.variables import STEP_SECONDS, STEPS_PER_DAY, VARIABLES
+from greenhouse_training.physics.hybrid import INPUTS
 from greenhouse_training.site import house_and_position
 from greenhouse_training.study import report, tables
 from greenhouse_training.study.answers import answers
-from greenhouse_training.study.experiments import HYBRID, MAIN, Experiment, Plan, experiments, present_inputs
+from greenhouse_training.study.experiments import HYBRID, MAIN, Experiment, Plan, experiments
 from greenhouse_training.study.figures import FIGURES, papers_figure
 from greenhouse_training.study.published import TABLES
 from greenhouse_training.study.trials import run_trials
@@ -26,7 +27,6 @@ def first_days(path: Path, days: int) -> tuple[int, Array]:
     grid = history.grid(start, min(days * STEPS_PER_DAY, int(history.times[-1] - start) // STEP_SECONDS + 1))
     if np.isfinite(grid[:, :2]).all(axis=1).sum() < 0.8 * STEPS_PER_DAY:
         raise UserError(f"the first {days} days of {path} hold less than a day of t_in and h_in, 5 minutes apart")
-    grid[:, np.flatnonzero(~present_inputs(grid))] = np.nan
     return start, grid
 
 
@@ -36,6 +36,9 @@ def _notes(grid: Array, made: dict[str, Experiment | None], main: Experiment) ->
     for name, span in zip(VARIABLES, main.span, strict=False):
         if np.isinf(span):
             yield f"{name} is missing or constant in the training days, so that input is held at zero."
+    for name, gaps in zip(VARIABLES[3:INPUTS], np.isnan(grid[np.isfinite(grid[:, 0]), 3:]).mean(axis=0), strict=False):
+        if 0.01 < gaps < 0.5:
+            yield f"{name} is missing from {gaps:.0%} of the rows; its last value holds through each gap."
     if missing := int(np.isnan(grid[:, 0]).sum()):
         yield f"{missing} of the {len(grid)} rows have no t_in; no window reaches across them."
     for name in (name for name, experiment in made.items() if experiment is None):

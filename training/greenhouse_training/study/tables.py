@@ -6,7 +6,7 @@ import numpy as np
 
 from greenhouse_edge.forecast.arrays import Array
 from greenhouse_training.physics.calibration import ADDED_BOUNDS, PAPER_BOUNDS, pieces
-from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, Experiment, only
+from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, REPEATED, Experiment, only
 from greenhouse_training.study.networks import DEPTHS
 from greenhouse_training.study.published import TABLES
 from greenhouse_training.study.trials import BASELINES, PAPERS_BEST, Results
@@ -28,10 +28,11 @@ class Table:
 def papers_table(number: int, results: Results) -> Table:
     paper = TABLES[number]
     unit = UNITS[paper.target]
-    ours = ["MAPE, %", f"MSE, ({unit})²", "R²", "1 − SSE/SST", f"RMSE, {unit}", f"MAE, {unit}"]
+    ours = ["MAPE, %", f"MSE, ({unit})²", "R²", "1 − SSE/SST", f"RMSE, {unit}", f"MAE, {unit}", "Epochs"]
 
     def row(label: str, key: tuple[str, int, str], published: list[Cell]) -> list[Cell]:
-        return [label, *results[(MAIN, *key)].scores(paper.stage, paper.target).values(), *published]
+        result = results[(MAIN, *key)]
+        return [label, *result.scores(paper.stage, paper.target).values(), np.array(result.epochs), *published]
 
     blank: list[Cell] = [""] * 3
     rows = [
@@ -46,7 +47,7 @@ def papers_table(number: int, results: Results) -> Table:
 
 def hybrid_table(names: list[str], results: Results) -> Table:
     models: list[tuple[str, int, str]] = [
-        (PAPERS_BEST.kind, PAPERS_BEST.layers, data) for data in (PURE, HYBRID, EXTENDED)
+        (PAPERS_BEST.kind, PAPERS_BEST.layers, data) for data in (PURE, REPEATED, HYBRID, EXTENDED)
     ]
     models += [(name, 0, PURE) for name in BASELINES]
     rows: list[list[Cell]] = [
@@ -54,7 +55,7 @@ def hybrid_table(names: list[str], results: Results) -> Table:
         for name in names
         for i in (0, 1)
     ]
-    header = ["Data", "Test RMSE of", PURE, HYBRID, EXTENDED, *BASELINES]
+    header = ["Data", "Test RMSE of", PURE, REPEATED, HYBRID, EXTENDED, *BASELINES]
     return Table("hybrid_against_pure", "The two-layer Elman network with and without synthetic data", header, rows)
 
 

@@ -12,7 +12,7 @@ from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.variables import TARGETS
 from greenhouse_training.progress import progress_bar
 from greenhouse_training.study import networks
-from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, Experiment, Plan
+from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, REPEATED, Experiment, Plan
 from greenhouse_training.study.metrics import metrics
 from greenhouse_training.study.networks import DEPTHS, Architecture, Kind
 
@@ -58,7 +58,7 @@ def trials(experiments: list[Experiment], plan: Plan) -> list[Trial]:
     rest = [
         Trial(experiment, PAPERS_BEST, data, plan)
         for experiment in experiments
-        for data in ((EXTENDED,) if experiment is main else (PURE, HYBRID, EXTENDED))
+        for data in (REPEATED, EXTENDED, *(() if experiment is main else (PURE, HYBRID)))
     ]
 
     def work(trial: Trial) -> int:
