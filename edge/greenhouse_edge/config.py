@@ -199,10 +199,6 @@ class House(Table):
         return self
 
 
-class Forecast(Table):
-    model: FilePath | None = None
-
-
 class Control(Table):
     temperature: Celsius = 25.0
     humidity: float = Field(85.0, ge=30, le=100)
@@ -223,7 +219,6 @@ class Config(Table):
     stations: Stations | None = None
     mqtt: Mqtt = Mqtt()
     house: House = House()
-    forecast: Forecast = Forecast()
     control: Control = Control()
 
     @model_validator(mode="after")

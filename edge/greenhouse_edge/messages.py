@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from greenhouse_edge.variables import HORIZON_STEPS, VARIABLES
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Quality = Literal["ok", "bridged", "filling", "no_data"]
+Quality = Literal["ok", "bridged", "faded", "filling", "no_data"]
 
 
 class Part(BaseModel):
@@ -52,6 +52,8 @@ class Horizon(Part):
     h_in: float
     h_in_low: float
     h_in_high: float
+    vpd: float
+    dew_point: float
 
 
 class Forecast(Message):
@@ -62,7 +64,24 @@ class Forecast(Message):
     window_steps: int
     bridged_steps: int
     model: str
+    trust: dict[str, Fraction]
     horizons: list[Horizon] = Field(max_length=HORIZON_STEPS)
+
+
+class HorizonScore(Part):
+    minutes: int
+    t_in_error: float
+    t_in_persistence: float
+    t_in_coverage: float
+    h_in_error: float
+    h_in_persistence: float
+    h_in_coverage: float
+
+
+class Score(Message):
+    topic = "score"
+    time: AwareDatetime
+    horizons: list[HorizonScore]
 
 
 class Terms(Part):

@@ -24,3 +24,13 @@ def saturation_g_m3(celsius: Number) -> Number:
 def water_g_m3(celsius: Number, humidity: Number) -> Number:
     """Absolute humidity, from relative humidity in %."""
     return saturation_g_m3(celsius) * humidity / 100
+
+
+def vpd_kpa(celsius: Number, humidity: Number) -> Number:
+    """The air's vapour pressure deficit."""
+    return saturation_kpa(celsius) * (1 - humidity / 100)
+
+
+def dew_point(celsius: float, humidity: float) -> float:
+    vapour = math.log(saturation_kpa(celsius) * max(humidity, 0.1) / 100 / MAGNUS_KPA)
+    return MAGNUS_CELSIUS * vapour / (MAGNUS_SLOPE - vapour)

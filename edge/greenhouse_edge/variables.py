@@ -6,6 +6,7 @@ STEP_SECONDS = 300
 WINDOW_STEPS = 10
 HORIZON_STEPS = 12
 STEPS_PER_DAY = 86400 // STEP_SECONDS
+TAIL = 0.05  # of outcomes lie beyond each end of the 90 % interval
 HORIZON_MINUTES = tuple(5 * step for step in range(1, HORIZON_STEPS + 1))
 
 # °C, %, m/s, W/m², and 0 to 1. A sensor in the sun of a closed house really reaches 71 °C.

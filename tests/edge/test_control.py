@@ -6,7 +6,7 @@ from greenhouse_edge.clock import SteppedClock, utc
 from greenhouse_edge.config import load_config
 from greenhouse_edge.control.controller import Controller
 from greenhouse_edge.control.pid import Pid
-from greenhouse_edge.forecast.forecaster import Outlook
+from greenhouse_edge.forecast.outlook import Outlook
 from greenhouse_edge.messages import Reading
 from tests.parts import NOON, write_config
 

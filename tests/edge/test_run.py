@@ -10,12 +10,15 @@ import pytest
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.clock import SteppedClock, utc
 from greenhouse_edge.config import load_config
-from greenhouse_edge.forecast.model import SHIPPED_MODEL
+from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
+from greenhouse_edge.forecast.outlook import COLUMNS
 from greenhouse_edge.forecast.pipeline import Pipeline
 from greenhouse_edge.forecast.replay import replay
 from greenhouse_edge.forecast.service import forecast_service
+from greenhouse_edge.history.csv_file import read_history
 from greenhouse_edge.messages import Reading
 from greenhouse_training.demo.broker import embedded_broker
+from greenhouse_training.learning.export import export, load_network
 from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
 
 
@@ -32,6 +35,8 @@ def run(path, clock, polls, before_poll=lambda _: None, record=None):
         assert service.connection.subscribed.wait(20)
         for number in range(polls):
             before_poll(number)
+            while service.relearn():
+                pass
             service.poll()
             clock.advance(300)
         service.connection.send("end", "")
@@ -85,7 +90,9 @@ def test_each_console_fails_on_its_own_and_the_log_replays_it(tmp_path, inside, 
     assert [i for i, reading in enumerate(readings) if reading["t_in"] is None] == [11]
     assert "hold DONE" in readings[11]["stations"]["inside"]["problem"]
     assert [forecast["quality"] for forecast in forecasts[8:]] == ["filling", "ok", "ok", "no_data", "bridged"]
-    replayed = [json.loads(message.model_dump_json()) for message in replay(tmp_path / "log", model)]
+    replayed = [
+        json.loads(message.model_dump_json()) for message in replay(tmp_path / "log", model) if message.topic != "score"
+    ]
     assert (replayed[::2], replayed[1::2]) == (readings, forecasts)
 
 
@@ -138,11 +145,52 @@ def test_forecasts_go_on_after_the_clock_is_set_back(tmp_path, inside, port):
 
 
 @pytest.mark.parametrize("damage", [lambda good: good[:-999], lambda good: good[:90000] + bytes(512) + good[90512:]])
-def test_a_damaged_model_is_one_clear_error(tmp_path, port, damage):
+def test_a_damaged_model_is_one_clear_error(tmp_path, damage):
     (tmp_path / "m.onnx").write_bytes(damage(SHIPPED_MODEL.read_bytes()))
-    result = greenhouse("run", "--config", write_config(tmp_path, port, '[forecast]\nmodel = "m.onnx"'))
+    result = greenhouse("model", "install", tmp_path / "m.onnx", "--force", "--config", write_config(tmp_path, 1))
     assert result.returncode == 1
     assert ["checksum" in line for line in result.stderr.splitlines()] == [True]
+
+
+def test_a_model_is_changed_without_a_restart_and_damage_falls_back(tmp_path, inside, port, model, caplog):
+    other = tmp_path / "other.onnx"
+    export(load_network(SHIPPED_MODEL), other, {"copy": True})
+    config, clock = write_config(tmp_path, port), SteppedClock(NOON)
+    commands = {1: ("install", other, "--force"), 3: ("rollback",), 5: ("rollback",)}
+
+    def change(number):
+        if number in commands:
+            greenhouse("model", *commands[number], "--config", config, check=True)
+
+    forecasts, names = run(config, clock, 7, change)[1], (model.name, Model(other).name)
+    assert [names.index(forecast["model"]) for forecast in forecasts] == [0, 0, 1, 1, 0, 0, 1]
+    assert [forecast["window_steps"] for forecast in forecasts] == [1, 2, 3, 4, 5, 6, 7]
+    (tmp_path / f"state/models/{names[1]}.onnx").write_bytes(b"rot")
+    assert run(config, clock, 1)[1][0]["model"] == model.name
+    assert "is damaged" in caplog.text
+
+
+def test_run_replay_and_backtest_agree_while_learning(tmp_path, inside, port, model, history_csv):
+    samples = [values for _, values in read_history(history_csv)[:200].samples()]
+
+    def measure(number):
+        inside.fields = {"outside_temperature": samples[number]["t_in"], "outside_humidity": samples[number]["h_in"]}
+
+    config, clock = write_config(tmp_path, port), SteppedClock(NOON)
+    before = run(config, clock, 150, measure, tmp_path / "log")
+    after = run(config, clock, 50, lambda number: measure(150 + number), tmp_path / "log")
+    readings, forecasts = (a + b for a, b in zip(before, after, strict=True))
+    replayed = list(replay(tmp_path / "log", model))
+    assert [json.loads(m.model_dump_json()) for m in replayed if m.topic == "forecast"] == forecasts
+    assert len(replayed[-1].horizons) == 12
+    assert replayed[-1].horizons[-1].t_in_error < replayed[-1].horizons[-1].t_in_persistence
+
+    (tmp_path / "h.csv").write_text(
+        "time,t_in,h_in\n" + "".join("{time},{t_in},{h_in}\n".format(**r) for r in readings)
+    )
+    table = greenhouse("backtest", tmp_path / "h.csv", "--config", config, "--out", "/dev/stdout").stdout.splitlines()
+    published = [[horizon[name] for name in COLUMNS] for forecast in forecasts for horizon in forecast["horizons"]]
+    assert [[float(cell) for cell in line.split(",")[2:]] for line in table[1:]] == published
 
 
 @pytest.mark.parametrize("module", ["greenhouse_edge.forecast.model", "greenhouse_training.demo.rig"])

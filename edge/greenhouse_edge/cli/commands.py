@@ -71,14 +71,16 @@ def backtest(history: Path, out: Path, model: Path | None, config: Path | None) 
     from greenhouse_edge.files import check_output, replacing_text
     from greenhouse_edge.forecast.backtest import backtest
     from greenhouse_edge.forecast.forecaster import Forecaster
+    from greenhouse_edge.forecast.installed import Installed
     from greenhouse_edge.forecast.model import Model
     from greenhouse_edge.history.csv_file import read_history
 
     check_output(out, history, model, config)
-    site = load_config(config) if config else None
-    forecaster = Forecaster(
-        Model(model or (site.forecast.model if site else None)), site.site.position if site else None
-    )
+    if config:
+        site = load_config(config).site
+        forecaster = Forecaster(Model(model) if model else Installed(site.state_dir).load(), site.position)
+    else:
+        forecaster = Forecaster(Model(model))
     samples = read_history(history)
     with replacing_text(out) as file:
         informed = backtest(samples, forecaster, file)

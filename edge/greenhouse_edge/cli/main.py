@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from greenhouse_edge.cli import commands
+from greenhouse_edge.cli import commands, models
 from greenhouse_edge.errors import UserError, log
 
 
@@ -28,7 +28,9 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Commands, commands=commands.ALL, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=[*commands.ALL, models.model], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="greenhouse-edge")
 def main() -> None:
     """Forecast and control the climate of a greenhouse."""

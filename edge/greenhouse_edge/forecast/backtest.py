@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta, timezone
 from typing import TextIO
 
-from greenhouse_edge.forecast.forecaster import COLUMNS, Forecaster
+from greenhouse_edge.forecast.forecaster import Forecaster
+from greenhouse_edge.forecast.outlook import COLUMNS
 from greenhouse_edge.history.table import History
 from greenhouse_edge.variables import HORIZON_MINUTES
 
@@ -17,5 +18,5 @@ def backtest(history: History, forecaster: Forecaster, out: TextIO) -> int:
         stamp = datetime.fromtimestamp(time, timezone(timedelta(seconds=int(offset)))).isoformat()
         for minutes, row in zip(HORIZON_MINUTES, outlook.rows, strict=False):
             out.write(f"{stamp},{minutes},{','.join(map(str, row))}\n")
-        informed += outlook.quality in ("ok", "bridged")
+        informed += outlook.informed
     return informed

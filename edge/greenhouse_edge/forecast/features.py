@@ -68,11 +68,14 @@ _LEVEL, _SPREAD, _CHANGE = np.array(list(CHANNELS.values())).T
 CENTRE, SPAN = np.zeros(len(FEATURES), np.float32), np.ones(len(FEATURES), np.float32)
 CENTRE[: len(ALL) + INSIDE] = *_LEVEL, *np.log(_CHANGE[:INSIDE])
 SPAN[: len(ALL)] = _SPREAD
-"""(feature - CENTRE) / SPAN is of the order of one."""
+"""(feature - CENTRE) / SPAN is of the order of one, and is cut off at LARGEST_INPUT."""
+LARGEST_INPUT = 6.0
+GROWTH = np.arange(1, HORIZON_STEPS + 1, dtype=np.float32)[:, None] ** 0.6
+"""How changes grow with the horizon."""
 
 _RING = DAYS * STEPS_PER_DAY + BEHIND + 1
 _SAME_TIME = np.array([0, -BEHIND, *AHEAD]) - STEPS_PER_DAY * np.arange(1, DAYS + 1)[:, None]
-_GROWTH = np.array([BEHIND, *AHEAD])[:, None, None] ** 0.6  # how changes grow with the horizon
+_GROWTH = GROWTH[np.array([BEHIND, *AHEAD]) - 1, None]
 _MEAN_GROWTH = np.array(MEAN_STEPS)[:, None, None] ** 0.5
 _FROM_VARIABLES = [VARIABLES.index(name.replace("w_", "h_")) for name in ALL]
 _WATER = [ALL.index("w_in"), ALL.index("w_out")]

@@ -35,7 +35,7 @@ def _is_intact(content: bytes) -> bool:
 
 class Model:
     def __init__(self, path: Path | None = None) -> None:
-        path = path or SHIPPED_MODEL
+        self.path = path = path or SHIPPED_MODEL
         try:
             with path.open("rb") as file:
                 content = file.read(LARGEST_BYTES)
@@ -44,7 +44,7 @@ class Model:
         if not _is_intact(content):
             raise UserError(
                 f"the model {path} is damaged, over {LARGEST_BYTES // 10**6} MB or not from `greenhouse train`: "
-                "its checksum does not match. Copy it again, or use the shipped model"
+                "its checksum does not match. Copy it again"
             )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -59,6 +59,7 @@ class Model:
             raise UserError(f"the model {path} was made by a newer greenhouse-edge; upgrade this installation")
         # By name, so that a model keeps working when later releases add features.
         self._columns = np.array([FEATURES.index(name) for name in inputs])
+        self.state_size: int = self._session.get_outputs()[1].shape[1]
         self.name = self.metadata["checksum"][len(CHECKSUM_PREFIX) :][:12]
 
     def run(self, windows: Array) -> tuple[Array, Array]:

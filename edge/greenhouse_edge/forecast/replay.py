@@ -26,8 +26,11 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Mes
             time.sleep(min(max(now - before, 0), STEP_SECONDS) / speed)
         before = now
         if pipeline.has_passed(now):
-            pipeline.restore([])
+            pipeline = Pipeline(model, header.position if header else None)
         reading = readings.combine(now, item.outcomes())
         yield reading
+        mark = pipeline.mark_of(reading)
         if forecast := pipeline.forecast(reading):
             yield forecast
+        if mark and (score := pipeline.learn()):
+            yield score

@@ -8,17 +8,17 @@ from pathlib import Path
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
 from greenhouse_edge.errors import UserError, log
-from greenhouse_edge.forecast.features import DAYS
-from greenhouse_edge.forecast.model import Model
-from greenhouse_edge.forecast.pipeline import Pipeline
+from greenhouse_edge.forecast.installed import Installed
+from greenhouse_edge.forecast.pipeline import RECENT_SAMPLES, RELEARNED_SAMPLES, Pipeline
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.lifecycle import only_instance
 from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, prefix
 from greenhouse_edge.stations.poller import Poller
 from greenhouse_edge.stations.readings import Readings
 from greenhouse_edge.stations.serial_log import Entry, Header, Recorder
+from greenhouse_edge.variables import STEP_SECONDS
 
-RESTORED_SECONDS = 2 * DAYS * 86400
+RELEARNED_AT_A_TIME = 24
 LONGEST_WAIT_SECONDS = 5.0  # so that a jump of the clock is noticed
 
 
@@ -28,7 +28,8 @@ class ForecastService:
         if stations is None:
             raise UserError("the config has no console; add [stations.inside] with its port")
         self._clock, self._poll_seconds = clock, site.poll_seconds
-        self._pipeline = Pipeline(Model(config.forecast.model), site.position)
+        self._model_stamp = b""
+        self._position, self._models = site.position, Installed(site.state_dir)
         self._readings = Readings(stations.fields)
         stack.enter_context(only_instance(site.state_dir, "run"))
         header = Header(format="greenhouse-serial-log", note=note, position=site.position, fields=stations.fields)
@@ -36,6 +37,8 @@ class ForecastService:
         self._poller = stack.enter_context(closing(Poller(stations.present)))
         self.store = stack.enter_context(closing(Store(site.state_dir)))
         self._restore()
+        if not clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
+            self._pipeline.interrupt()
         topics = [prefix(site.name) + STATUS_TOPICS["control"]]
         self.connection = stack.enter_context(Connection(config.mqtt, site.name, "run", clock, topics))
         log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
@@ -45,7 +48,12 @@ class ForecastService:
             slot = self._slot()
             self.poll()
             while self._slot() == slot:
-                self.listen(min((slot + 1) * self._poll_seconds - self._clock.now(), LONGEST_WAIT_SECONDS))
+                wait = min((slot + 1) * self._poll_seconds - self._clock.now(), LONGEST_WAIT_SECONDS)
+                self.listen(0 if self.relearn() else wait)
+
+    def relearn(self) -> bool:
+        """A few milliseconds of learning from history. False when it is all done."""
+        return self._pipeline.relearn(RELEARNED_AT_A_TIME)
 
     def poll(self) -> None:
         now = math.floor(self._clock.now())
@@ -61,8 +69,13 @@ class ForecastService:
             self.connection.publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
         if mark and reading.values:
             self.store.add(mark, reading.values, self._clock.is_trusted())
+        if mark and (score := self._pipeline.learn()):
+            self.connection.publish(score, STEP_SECONDS)
         if self._recorder:
             self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late))
+        if self._models.stamp() != self._model_stamp:
+            self._restore()
+            log.info("now forecasting with the model %s", self._pipeline.model.name)
 
     def listen(self, seconds: float) -> None:
         """A controller that has just connected should not have to wait for the next poll."""
@@ -73,10 +86,9 @@ class ForecastService:
         return int(self._clock.now() // self._poll_seconds)
 
     def _restore(self) -> None:
-        now = self._clock.now()
-        self._pipeline.restore(self.store.between(now - RESTORED_SECONDS, now))
-        if not self._clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
-            self._pipeline.interrupt()
+        now, self._model_stamp = self._clock.now(), self._models.stamp()
+        recent, past = (self.store.newest(count, now) for count in (RECENT_SAMPLES, RELEARNED_SAMPLES))
+        self._pipeline: Pipeline = Pipeline(self._models.load_or_shipped(), self._position, recent, past)
 
 
 @contextmanager

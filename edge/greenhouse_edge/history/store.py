@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from greenhouse_edge.errors import Trouble, UserError, log
 from greenhouse_edge.files import set_aside
@@ -19,11 +20,14 @@ MIGRATIONS = (
     CREATE TABLE displaced AS SELECT * FROM samples""",
 )
 _COLUMNS = ", ".join(("time", *VARIABLES))
+PAGE_ROWS = 288
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, read_only: bool = False) -> None:
+        """The service is the only writer."""
+        self._read_only = read_only
         self.path = folder / FILE_NAME
         self.trouble = Trouble(f"history {self.path}")
         self._database: sqlite3.Connection | None = None
@@ -43,10 +47,23 @@ class Store:
             self.trouble.report(None)
 
     def between(self, after: float, until: float) -> Iterator[tuple[int, Values]]:
-        with self._surviving():
-            query = f"SELECT {_COLUMNS} FROM samples WHERE time > ? AND time <= ? ORDER BY time"
-            for time, *row in self._open().execute(query, (after, until)):
+        """Read a page at a time, so that no statement stays open while the caller works."""
+        query = f"SELECT {_COLUMNS} FROM samples WHERE time > ? AND time <= ? ORDER BY time LIMIT {PAGE_ROWS}"
+        while page := self._fetch(query, after, until):
+            for time, *row in page:
                 yield time, {name: value for name, value in zip(VARIABLES, row, strict=True) if value is not None}
+            after = page[-1][0]
+
+    def newest(self, count: int, until: float) -> Iterator[tuple[int, Values]]:
+        before = self._fetch(
+            "SELECT time FROM samples WHERE time <= ? ORDER BY time DESC LIMIT 1 OFFSET ?", until, count
+        )
+        return self.between(before[0][0] if before else 0, until)
+
+    def _fetch(self, query: str, *parameters: float) -> list[Any]:
+        with self._surviving():
+            return self._open().execute(query, parameters).fetchall() if self.path.exists() else []
+        return []
 
     def close(self) -> None:
         if self._database:
@@ -55,10 +72,14 @@ class Store:
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
-            self._database = database = sqlite3.connect(self.path, timeout=2, isolation_level=None)
+            address = f"{self.path.absolute().as_uri()}?mode={'ro' if self._read_only else 'rwc'}"
+            self._database = database = sqlite3.connect(address, timeout=2, isolation_level=None, uri=True)
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > len(MIGRATIONS):
                 raise UserError(f"{self.path} was written by a newer greenhouse-edge; upgrade this installation")
+            if self._read_only:
+                return database
+            database.execute("PRAGMA cache_size = -256")  # kB
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = FULL")  # NORMAL can lose days of commits in a power cut
             for done, migration in enumerate(MIGRATIONS[version:], start=version + 1):
@@ -71,6 +92,8 @@ class Store:
             yield
         except sqlite3.Error as error:
             self.close()
+            if self._read_only:
+                raise UserError(f"cannot read {self.path}: {error}") from error
             self.trouble.report(f"{error}; running on without storing")
             if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
                 try:

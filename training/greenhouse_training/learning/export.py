@@ -15,12 +15,12 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from greenhouse_edge.files import replacing
-from greenhouse_edge.forecast.features import EVERY_STEP, FEATURES, UNITS
+from greenhouse_edge.forecast.features import EVERY_STEP, FEATURES, LARGEST_INPUT, UNITS
 from greenhouse_edge.forecast.model import FORMAT_VERSION, UNSEALED, Model, seal
 from greenhouse_edge.variables import WINDOW_STEPS
 from greenhouse_training.learning import serial
 from greenhouse_training.learning.graph import Graph, Value
-from greenhouse_training.learning.network import LARGEST_INPUT, OUTPUTS, Network, Shape
+from greenhouse_training.learning.network import OUTPUTS, Network, Shape
 from greenhouse_training.physics.house import House
 
 IR_VERSION, OPSET = 8, 17  # old enough for every onnxruntime that runs on a Pi

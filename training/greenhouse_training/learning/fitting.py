@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from greenhouse_edge.forecast.features import EVERY_STEP, FEATURES, OPTIONAL, needs
+from greenhouse_edge.variables import TAIL
 from greenhouse_training.learning.network import Network
 from greenhouse_training.learning.samples import BACK, Samples
 
-TAIL = 0.05  # of the 90 % interval, on each side
 CHECKS = 20
 _NEEDS = np.array([[name in needs(feature) for feature in FEATURES] for name in OPTIONAL], np.float32)
 

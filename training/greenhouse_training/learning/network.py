@@ -6,13 +6,12 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from greenhouse_edge.forecast.features import CENTRE, EVERY_STEP, FEATURES, SPAN, UNITS
+from greenhouse_edge.forecast.features import CENTRE, EVERY_STEP, FEATURES, GROWTH, LARGEST_INPUT, SPAN, UNITS
 from greenhouse_edge.variables import HORIZON_STEPS
 from greenhouse_training.learning import serial
 from greenhouse_training.physics.house import House
 
 Cell = Literal["elman", "gru", "lstm"]
-LARGEST_INPUT = 6.0
 OUTPUTS = (3, HORIZON_STEPS, 2)
 
 
@@ -39,7 +38,7 @@ class Network(nn.Module):
         self.shape = shape
         self.register_buffer("centre", torch.tensor(CENTRE))
         self.register_buffer("gain", torch.tensor(1 / SPAN))
-        self.register_buffer("growth", torch.arange(1.0, HORIZON_STEPS + 1)[:, None] ** 0.6)
+        self.register_buffer("growth", torch.tensor(GROWTH))
         cell = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}[shape.cell]
         self.recurrent = cell(EVERY_STEP, shape.width, shape.layers)
         self.mix = nn.Linear(shape.width + len(FEATURES), shape.mix)

@@ -1,0 +1,35 @@
+"""The last two weeks of situations, each with what came of it."""
+
+import numpy as np
+
+from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.learning.situation import OUTPUTS, SIDES, Situation
+from greenhouse_edge.variables import STEPS_PER_DAY
+
+CAPACITY = 14 * STEPS_PER_DAY
+
+
+class Memory:
+    def __init__(self, inputs: int) -> None:
+        self.count = 0
+        self.inputs = np.zeros((CAPACITY, inputs), np.float32)
+        self.misses = np.zeros((CAPACITY, OUTPUTS), np.float32)
+        """What happened, less the network's forecast."""
+        self.errors = np.zeros((CAPACITY, OUTPUTS), np.float32)
+        """What happened, less our forecast."""
+        self.surprises = np.zeros((CAPACITY, 2 * OUTPUTS), np.float32)
+        """How far it fell below, then rose above, our forecast, in widths of the network's interval."""
+
+    def __len__(self) -> int:
+        return min(self.count, CAPACITY)
+
+    def add(self, situation: Situation, outcome: Array, forecast: Array) -> None:
+        row, error = self.count % CAPACITY, outcome - forecast
+        self.inputs[row], self.misses[row] = situation.inputs, outcome - situation.change
+        self.errors[row], self.surprises[row] = error, (SIDES * error / situation.widths).ravel()
+        self.count += 1
+
+    def rows(self, ages: Array) -> Array:
+        """Where the situations are that lie so many back."""
+        rows: Array = (self.count - 1 - ages % len(self)) % CAPACITY
+        return rows

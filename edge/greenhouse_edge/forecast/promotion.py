@@ -1,0 +1,77 @@
+"""`greenhouse model`: a new model has to beat the present one on the site's own history."""
+
+import json
+import math
+from contextlib import closing
+from pathlib import Path
+
+from greenhouse_edge.config import Site
+from greenhouse_edge.errors import UserError, log
+from greenhouse_edge.forecast.evaluation import Evaluation, evaluate
+from greenhouse_edge.forecast.forecaster import Forecaster
+from greenhouse_edge.forecast.installed import SHIPPED, Installed
+from greenhouse_edge.forecast.model import Model
+from greenhouse_edge.forecast.pipeline import RELEARNED_SAMPLES
+from greenhouse_edge.history.store import Store
+from greenhouse_edge.variables import STEPS_PER_DAY
+
+FEWEST_FORECASTS = STEPS_PER_DAY // 2
+UNFORCED = "Nothing was changed; --force installs it regardless"
+
+
+def _trained_until(model: Model) -> float:
+    return float(json.loads(model.metadata["provenance"]).get("last_time", 0))
+
+
+def _backtests(site: Site, *models: Model) -> list[Evaluation]:
+    """With learning, as the service would have run, but scored only after what any of the models was trained on."""
+    with closing(Store(site.state_dir, read_only=True)) as store:
+        samples = list(store.newest(RELEARNED_SAMPLES, until=math.inf))
+    unseen = max(map(_trained_until, models))
+    return [evaluate(Forecaster(model, site.position), samples).between(unseen) for model in models]
+
+
+def install(site: Site, path: Path, force: bool) -> str:
+    installed, candidate = Installed(site.state_dir), Model(path)
+    present = installed.load_or_shipped()
+    if candidate.name == present.name:
+        return f"The model {candidate.name} is already in use."
+    if not force:
+        new, old = _backtests(site, candidate, present)
+        if len(old) < FEWEST_FORECASTS:
+            raise UserError(
+                f"the site's history gives {len(old)} forecasts after the training data, and judging a model takes "
+                f"{FEWEST_FORECASTS}; let the service run for another day. {UNFORCED}"
+            )
+        if len(new) < len(old):
+            raise UserError(f"{path} gives no usable forecast for {len(old) - len(new)} windows. {UNFORCED}")
+        figures = f"its error is {new.error():.3f} of persistence's, and the present model's {old.error():.3f}"
+        if not new.error() <= old.error():
+            raise UserError(f"{path} is worse over the last {len(new)} forecasts: {figures}. {UNFORCED}")
+        log.info("over the last %d forecasts %s", len(new), figures)
+    installed.install(candidate)
+    return (
+        f"Installed {candidate.name}. The service takes it up at its next poll; `greenhouse model rollback` undoes it."
+    )
+
+
+def roll_back(site: Site) -> str:
+    installed = Installed(site.state_dir)
+    current, previous = installed.names()
+    if previous is None:
+        raise UserError("the shipped model is in use, and no other was ever installed")
+    try:
+        installed.load(previous)
+    except UserError as error:
+        log.warning("%s", error)
+        previous = SHIPPED
+    installed.use(previous, current)
+    return f"Back to the model {previous}, from {current}."
+
+
+def describe(site: Site) -> str:
+    installed = Installed(site.state_dir)
+    (current, previous), model = installed.names(), installed.load()
+    name = f"{current} ({model.name})" if current == SHIPPED else current
+    about = model.metadata
+    return f"In use: {name}\nBefore: {previous or 'none'}\nNetwork: {about['network']}\nOrigin: {about['provenance']}"
