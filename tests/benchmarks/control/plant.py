@@ -121,6 +121,7 @@ def advance(names, slope, state, extractors, curtain, weather, tolerance=1e-5):
         state = path[-1].tolist()
         if report["message"] != "Integration successful." or not math.isfinite(sum(state) + inputs.sum()):
             raise ArithmeticError(f"no solution with {dict(zip(INPUTS, inputs, strict=True))}")
+        state[names.index("cLeaf")] = CROP["cLeaf"]  # weeks of heat would otherwise thin the crop
         t_air = state[names.index("tAir")]
         # Vapour condenses only on surfaces in the model, so its air can pass saturation; a sensor cannot.
         air.append([t_air, min(100.0, 100 * state[names.index("vpAir")] / saturation(t_air))])
