@@ -56,7 +56,7 @@ Celsius = Annotated[float, Field(ge=-10, le=50)]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -29,8 +29,10 @@ def seal(unsealed: bytes) -> bytes:
 
 
 def _is_intact(content: bytes) -> bool:
-    start = content.rfind(CHECKSUM_PREFIX)
-    return start >= 0 and seal(content[:start] + UNSEALED + content[start + len(UNSEALED) :]) == content
+    start, view = content.rfind(CHECKSUM_PREFIX), memoryview(content)
+    digest = hashlib.sha256(view[:start])
+    digest.update(UNSEALED + content[start + len(UNSEALED) :])
+    return start >= 0 and content.startswith(CHECKSUM_PREFIX + digest.hexdigest().encode(), start)
 
 
 class Model:
@@ -38,19 +40,24 @@ class Model:
         self.path = path = path or SHIPPED_MODEL
         try:
             with path.open("rb") as file:
-                content = file.read(LARGEST_BYTES)
+                intact = _is_intact(file.read(LARGEST_BYTES))
         except OSError as error:
             raise UserError(f"cannot read the model {path}: {error.strerror}") from error
-        if not _is_intact(content):
+        if not intact:
             raise UserError(
                 f"the model {path} is damaged, over {LARGEST_BYTES // 10**6} MB or not from `greenhouse train`: "
                 "its checksum does not match. Copy it again"
             )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        )  # the rest only costs memory
+        options.add_session_config_entry("session.disable_prepacking", "1")
         options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no common base
             raise UserError(f"onnxruntime cannot load the model {path}: {error}") from error
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map

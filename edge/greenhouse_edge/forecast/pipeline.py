@@ -14,7 +14,7 @@ from greenhouse_edge.forecast.window import Position
 from greenhouse_edge.messages import Forecast, Reading, Score
 from greenhouse_edge.variables import STEP_SECONDS, STEPS_PER_DAY, Values
 
-RECENT_SAMPLES, RELEARNED_SAMPLES = 72, 28 * STEPS_PER_DAY
+RECENT_SAMPLES, RELEARNED_SAMPLES = 36, 28 * STEPS_PER_DAY
 ON_THE_MARK_SECONDS = 30
 LARGEST_SURPRISE_CELSIUS = 3.0
 
@@ -30,6 +30,7 @@ class Pipeline:
         self.announced = False
         self._outlook: Outlook | None = None
         for self.last_mark, values in recent:
+            self.forecaster.learner.forget_waiting()  # learning is left to the successor
             self._outlook = self.forecaster.observe(self.last_mark, values)
         self._successor = Forecaster(model, position) if self._outlook else None
         self._since: list[tuple[int, Values] | None] = []  # None stands for an interruption

@@ -17,15 +17,16 @@ from greenhouse_training.physics.synthetic import random_houses, simulate
 from greenhouse_training.progress import progress_bar
 
 BLEISWIJK = (52.03, 4.53)
-DAYS = 12
+DAYS = 10
+SHAPE = Shape(width=96, mix=384)
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--houses", default=1000, show_default=True, help="Simulated houses.")
-@click.option("--steps", default=12000, show_default=True)
-@click.option("--measured-share", default=0.125, show_default=True, help="Of each batch.")
+@click.option("--houses", default=2000, show_default=True, help="Simulated houses.")
+@click.option("--steps", default=50000, show_default=True)
+@click.option("--measured-share", default=0.08, show_default=True, help="Of each batch.")
 @click.option("--seed", default=0, show_default=True)
 def rebuild(folder: Path, out: Path, houses: int, steps: int, measured_share: float, seed: int) -> None:
     """Train on the Bleiswijk lettuce histories in FOLDER and on simulated houses."""
@@ -34,10 +35,11 @@ def rebuild(folder: Path, out: Path, houses: int, steps: int, measured_share: fl
         raise click.ClickException(f"there are no CSV files in {folder}")
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # so that the result does not depend on the number of cores
     measured = join([measured_samples(read_history(file), BLEISWIJK) for file in files])
     simulated = simulated_samples(simulate(random_houses(rng, houses), houses, DAYS, rng))
     sources = [(measured, measured_share), (simulated, 1 - measured_share)]
-    network, recipe = Network(Shape()), Recipe(steps=steps, batch=512)
+    network, recipe = Network(SHAPE), Recipe(steps, learning_rate=1.5e-3, weight_decay=0.1)
     with progress_bar("Training", steps) as advance:
         fit(network, [source for source in sources if source[1]], recipe, rng, on_step=advance)
     digests = {file.name: hashlib.sha256(file.read_bytes()).hexdigest()[:12] for file in files}

@@ -1,21 +1,26 @@
 """A correction from the most similar past situations: how the network erred then."""
 
 import math
+import random
 
 import numpy as np
 
 from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.learning.chance import uniform
 from greenhouse_edge.forecast.learning.memory import CAPACITY, Memory
 from greenhouse_edge.forecast.learning.situation import LIKENESS, OUTPUTS, SIDES, Situation
 
-NEIGHBOURS = 50
+NEIGHBOURS, KEY_SIZE = 50, 96
 FULL_VOICE_STEPS = 600
 SOFTNESS = 0.3
 
 
 class Analogues:
     def __init__(self) -> None:
-        self._keys = np.zeros((CAPACITY, len(LIKENESS)), np.float32)
+        # A random projection keeps distances nearly as they are, in half the memory and time.
+        signs = np.sign(uniform(random.Random(0), len(LIKENESS), KEY_SIZE) - 0.5)
+        self._projection = LIKENESS[:, None] * signs / KEY_SIZE**0.5
+        self._keys = np.zeros((CAPACITY, KEY_SIZE), np.float32)
         self._half_squares = np.zeros(CAPACITY, np.float32)
         self._usual_distance = 60.0
         self.spread: Array = np.ones((2, OUTPUTS))
@@ -28,7 +33,7 @@ class Analogues:
         if count <= 2 * NEIGHBOURS:
             self.spread = situation.widths
             return np.zeros(OUTPUTS)
-        key = LIKENESS * situation.inputs[: len(LIKENESS)]
+        key = situation.inputs[: len(LIKENESS)] @ self._projection
         farness = self._half_squares[:count] - self._keys[:count] @ key
         nearest = np.argpartition(farness, NEIGHBOURS)[:NEIGHBOURS]
         distance = float(farness[nearest].sum() / NEIGHBOURS + key @ key / 2)
@@ -45,5 +50,5 @@ class Analogues:
 
     def learn(self, memory: Memory) -> None:
         row = (memory.count - 1) % CAPACITY
-        self._keys[row] = key = LIKENESS * memory.inputs[row, : len(LIKENESS)]
+        self._keys[row] = key = memory.newest[: len(LIKENESS)] @ self._projection
         self._half_squares[row] = key @ key / 2

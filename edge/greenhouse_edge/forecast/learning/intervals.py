@@ -38,7 +38,8 @@ class Intervals:
         """[low and high, output]. `stretch` is the perceptron's; `spread` and `strangeness` are the analogues'."""
         width = (situation.widths[0] + situation.widths[1]) / 2
         recent = (self._recent + self._recent[:3].sum(axis=0) / 3).ravel() / (2 * USUAL_ERROR)
-        disagreement = parts[:, 1:].std(axis=1) / width
+        apart = parts[:, 1:] - parts[:, 1:].sum(axis=1, keepdims=True) / (parts.shape[1] - 1)
+        disagreement = np.sqrt(np.vecdot(apart, apart) / apart.shape[1]) / width
         logarithm = (
             STRETCH * stretch
             + ANALOGUES * np.log(spread / situation.widths)

@@ -3,21 +3,24 @@
 import numpy as np
 
 from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.features import LARGEST_INPUT
 from greenhouse_edge.forecast.learning.situation import OUTPUTS, SIDES, Situation
 from greenhouse_edge.variables import STEPS_PER_DAY
 
 CAPACITY = 14 * STEPS_PER_DAY
+INPUT_STEP = np.float32(LARGEST_INPUT / 127)
 
 
 class Memory:
     def __init__(self, inputs: int) -> None:
         self.count = 0
-        self.inputs = np.zeros((CAPACITY, inputs), np.float32)
+        self._inputs = np.zeros((CAPACITY, inputs), np.int8)  # a quarter of the memory, and fine enough
+        self.newest: Array = np.zeros(inputs)
         self.misses = np.zeros((CAPACITY, OUTPUTS), np.float32)
         """What happened, less the network's forecast."""
         self.errors = np.zeros((CAPACITY, OUTPUTS), np.float32)
         """What happened, less our forecast."""
-        self.surprises = np.zeros((CAPACITY, 2 * OUTPUTS), np.float32)
+        self.surprises = np.zeros((CAPACITY, 2 * OUTPUTS), np.float16)
         """How far it fell below, then rose above, our forecast, in widths of the network's interval."""
 
     def __len__(self) -> int:
@@ -25,9 +28,14 @@ class Memory:
 
     def add(self, situation: Situation, outcome: Array, forecast: Array) -> None:
         row, error = self.count % CAPACITY, outcome - forecast
-        self.inputs[row], self.misses[row] = situation.inputs, outcome - situation.change
-        self.errors[row], self.surprises[row] = error, (SIDES * error / situation.widths).ravel()
+        self.newest = situation.inputs
+        self._inputs[row], self.misses[row] = np.rint(situation.inputs / INPUT_STEP), outcome - situation.change
+        self.errors[row], self.surprises[row] = error, (SIDES * error / situation.widths).ravel().clip(-99, 99)
         self.count += 1
+
+    def inputs(self, rows: Array) -> Array:
+        inputs: Array = self._inputs[rows] * INPUT_STEP
+        return inputs
 
     def rows(self, ages: Array) -> Array:
         """Where the situations are that lie so many back."""

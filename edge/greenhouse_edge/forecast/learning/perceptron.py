@@ -1,8 +1,11 @@
 """A nonlinear correction: one hidden layer, trained a batch at a time on the memory. It also reshapes the interval."""
 
+import random
+
 import numpy as np
 
 from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.learning.chance import uniform
 from greenhouse_edge.forecast.learning.memory import Memory
 from greenhouse_edge.forecast.learning.situation import OUTPUTS, Situation
 from greenhouse_edge.variables import STEPS_PER_DAY, TAIL
@@ -17,14 +20,14 @@ WIDTH_GAIN = 0.3
 
 class Perceptron:
     def __init__(self, inputs: int) -> None:
-        self._rng = np.random.default_rng(0)
+        self._rng = random.Random(0)
         # Each is both layers end to end, so that a step of the optimiser is a few whole-array operations.
         self._weights, self._average, self._slope, self._squares = np.zeros(
             (4, (inputs + 3 * OUTPUTS) * HIDDEN), np.float32
         )
-        self._layers(self._weights)[0][:] = self._rng.normal(0, inputs**-0.5, (inputs, HIDDEN))
+        self._layers(self._weights)[0][:] = (uniform(self._rng, inputs, HIDDEN) - 0.5) * (12 / inputs) ** 0.5
         self._average[:] = self._weights
-        self._masks = (self._rng.random(2 * BATCH * inputs) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
+        self._masks = (uniform(self._rng, 2 * BATCH * inputs) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
         self._batches = 0
         self.stretch: Array = np.zeros((2, OUTPUTS))
         """Logarithms of factors for the two widths of the network's interval, in the situation last corrected."""
@@ -43,9 +46,9 @@ class Perceptron:
     def learn(self, memory: Memory) -> None:
         if memory.count % EVERY_STEPS:
             return
-        rows = memory.rows(self._rng.exponential(TYPICAL_AGE_STEPS, BATCH).astype(int))
-        inputs = memory.inputs[rows]
-        inputs *= self._masks[self._rng.integers(inputs.size) :][: inputs.size].reshape(inputs.shape)
+        rows = memory.rows((-TYPICAL_AGE_STEPS * np.log(uniform(self._rng, BATCH))).astype(int))
+        inputs = memory.inputs(rows)
+        inputs *= self._masks[self._rng.randrange(inputs.size) :][: inputs.size].reshape(inputs.shape)
         (first, second), (first_slope, second_slope) = self._layers(self._weights), self._layers(self._slope)
         hidden = np.maximum(inputs @ first, 0)
         outputs = hidden @ second
