@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test model
+.PHONY: demo test model bench-control
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -29,5 +29,11 @@ $(BIN)/python:
 
 .venv/dev-installed: pyproject.toml constraints.txt requirements-dev.txt | $(BIN)/python
 	@echo "Installing into .venv ..."
-	$(INSTALL) --editable ".[demo,train]" --requirement requirements-dev.txt
+	$(INSTALL) --editable ".[alerts,demo,train]" --requirement requirements-dev.txt
 	@touch $@ .venv/demo-installed
+
+# Needs gcc. GreenLight pins an old numpy, so it has an environment of its own.
+bench-control: .venv/dev-installed
+	$(PYTHON) -m venv .venv/greenlight
+	.venv/greenlight/bin/python -m pip install --quiet --requirement tests/benchmarks/control/requirements.txt
+	$(BIN)/python -m tests.benchmarks.control.compare --out docs/control.png

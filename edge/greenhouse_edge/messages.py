@@ -7,6 +7,9 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from greenhouse_edge.variables import HORIZON_STEPS, VARIABLES
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Output = Literal["extractors", "curtain", "side_curtain"]
+Rule = Literal["storm", "heat", "frost", "override", "fallback", "feedback", "forecast"]
+"""In order of precedence."""
 Quality = Literal["ok", "bridged", "faded", "filling", "no_data"]
 
 
@@ -95,11 +98,39 @@ class Decision(Message):
     topic = "control"
     time: AwareDatetime
     valid_until: AwareDatetime
-    mode: Literal["forecast", "feedback", "fallback", "frost"]
+    mode: Rule
     reason: str
     extractors: Fraction
     curtain: Fraction
-    terms: dict[str, Terms] = {}
+    side_curtain: Fraction
+    rules: dict[Output, Rule]
+    target_t_in: float
+    target_h_in: float | None
+    terms: dict[str, Terms]
+    shadow: bool
+
+
+class DeviceState(Part):
+    commanded: Fraction
+    reported: Fraction | None
+    following: bool | None
+
+
+class Actuators(Message):
+    topic = "actuators"
+    time: AwareDatetime
+    valid_until: AwareDatetime
+    vent: Fraction | None
+    curtain: Fraction | None
+    devices: dict[str, DeviceState]
+
+    @property
+    def values(self) -> dict[Literal["vent", "curtain"], float]:
+        known: dict[Literal["vent", "curtain"], float | None] = {"vent": self.vent, "curtain": self.curtain}
+        return {name: value for name, value in known.items() if value is not None}
+
+    def holds_at(self, time: float) -> bool:
+        return self.time.timestamp() - 60 <= time <= self.valid_until.timestamp()
 
 
 class Alarm(Message):
@@ -107,4 +138,18 @@ class Alarm(Message):
     time: AwareDatetime
     name: str
     active: bool
+    acknowledged: bool
     text: str
+
+
+class Heartbeat(Message):
+    topic = "heartbeat"
+    time: AwareDatetime
+    alarms: list[str]
+
+
+class Refusal(Message):
+    topic = "control/refused"
+    time: AwareDatetime
+    of: str
+    problem: str

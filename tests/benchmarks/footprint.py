@@ -1,4 +1,4 @@
-"""Peak memory of both services, with years of history stored: python -m tests.benchmarks.footprint HISTORY.csv [YEARS]"""
+"""Peak memory of both services on a long history: python -m tests.benchmarks.footprint HISTORY.csv [YEARS]"""
 
 import itertools
 import re

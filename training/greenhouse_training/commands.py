@@ -90,3 +90,14 @@ def study(history: Path, out: Path, config: Path | None, **plan: int) -> None:
         from greenhouse_training.study.experiments import Plan
         from greenhouse_training.study.run import study
     click.echo(study(history, out, config, Plan(**plan)))
+
+
+@click.command()
+@options.history
+@options.config
+@click.option("--out", type=options.FILE, default="tune.png", show_default=True, help="The before-and-after plot.")
+def tune(history: Path, config: Path, out: Path) -> None:
+    """Suggest PID gains from a history CSV."""
+    with needs_extra("train"):
+        from greenhouse_training.tuning.tune import tune
+    click.echo(tune(history, config, out))

@@ -1,85 +1,71 @@
-"""Temperature, humidity and the forecast in; extractor and curtain demands out."""
+"""Readings, forecasts and requests in; one decision out."""
 
 from datetime import timedelta
-from typing import Any
 
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
-from greenhouse_edge.control.daylight import daylight
 from greenhouse_edge.control.inputs import Inputs
-from greenhouse_edge.control.pid import Pid, clamp
+from greenhouse_edge.control.loops import Loops
+from greenhouse_edge.control.requests import Override, SetPoints
+from greenhouse_edge.control.schedule import Schedule, daylight
+from greenhouse_edge.control.supervisor import OUTPUTS, PRECEDENCE, Limits, Proposal, Transfer, fallback, winners
 from greenhouse_edge.messages import Decision
-from greenhouse_edge.psychrometrics import water_g_m3
 
 VALID_SECONDS = 90
-LOOK_AHEAD_MINUTES = 15
-LARGEST_FEED_FORWARD = 0.15
-LARGEST_DRYING = 0.3
-SHADE_ABOVE_CELSIUS = 2.0
-SUN_WARMING_CELSIUS = 20.0
+OUTSIDE_MEMORY_SECONDS = 86400  # for the fallback, an old outside temperature beats none
 
 
 class Controller:
     def __init__(self, config: Config, clock: Clock) -> None:
-        self._site, self._settings, self._clock = config.site, config.control, clock
-        self.inputs = Inputs(clock, config.control.stale_seconds)
-        self._cooling, self._drying, self._shading = Pid(8, 15, 0), Pid(40, 30, 0), Pid(5, 30, 0)
+        self._config, self._clock = config, clock
+        self.inputs, self.loops = Inputs(clock, config.stale_seconds), Loops(config)
+        self._schedule, self._limits = Schedule(config.site, config.control), Limits(config.control)
+        self._transfers = {output: Transfer() for output in OUTPUTS}
         self._before = clock.monotonic()
+        self.set_points = SetPoints()
+        self._override, self.override_ends = Override(), 0.0
+
+    def set(self, request: SetPoints) -> None:
+        """Raises ValueError for a target too near the hard limits."""
+        self._config.control.check_target(request.temperature)
+        self.set_points = request
+
+    def overrule(self, request: Override) -> None:
+        self._override, self.override_ends = request, self._clock.monotonic() + 60 * request.minutes
+
+    @property
+    def override(self) -> Override:
+        """With the minutes that are left."""
+        return self._override.model_copy(update={"minutes": max(self.override_ends - self._clock.monotonic(), 0) / 60})
 
     def decide(self) -> Decision:
-        now = utc(self._clock.now())
-        seconds, self._before = self._clock.monotonic() - self._before, self._clock.monotonic()
-        demands = self._demands(daylight(self._site, now), seconds)
-        return Decision(time=now, valid_until=now + timedelta(seconds=VALID_SECONDS), **demands)
+        config, inputs, now, moment = self._config, self.inputs, utc(self._clock.now()), self._clock.monotonic()
+        seconds, self._before = moment - self._before, moment
+        t_in, sun, override = inputs.value("t_in"), daylight(config.site, now), self.override
+        goal = self._schedule.goal(now, t_in, self.set_points)
 
-    def _demands(self, sun: float, seconds: float) -> dict[str, Any]:
-        settings, t_in = self._settings, self.inputs.value("t_in")
-        if t_in is None:
-            return self._fallback(sun)
-        rise = self._rise()
-        feed_forward = clamp((rise or 0) / self._cooling.band, -LARGEST_FEED_FORWARD, LARGEST_FEED_FORWARD)
-        cooling, temperature = self._cooling.update(t_in, settings.temperature, seconds, feed_forward)
-        curtain, shade = self._shading.update(t_in, settings.temperature + SHADE_ABOVE_CELSIUS, seconds, 0, sun > 0)
-        terms, drying = {"temperature": temperature, "shade": shade}, 0.0
-        if (h_in := self.inputs.value("h_in")) is not None:
-            ceiling = self._room_to_dry(t_in, h_in)
-            drying, terms["humidity"] = self._drying.update(h_in, settings.humidity, seconds, 0, ceiling)
-        if t_in <= settings.frost_limit:
-            return {"mode": "frost", "reason": f"{t_in:.1f} °C is at the frost limit", "extractors": 0, "curtain": 0}
-        humid = drying > cooling
-        return {
-            "mode": "feedback" if rise is None else "forecast",
-            "reason": f"{h_in:.0f} % against {settings.humidity:g} %"
-            if humid
-            else f"{t_in:.1f} °C against {settings.temperature:g} °C",
-            "extractors": round(max(cooling, drying), 3),
-            "curtain": round(curtain, 3),
-            "terms": terms,
-        }
-
-    def _rise(self) -> float | None:
-        found = self.inputs.forecast()
-        ahead = {horizon.minutes: horizon.t_in for horizon in found[0].horizons} if found else {}
-        t_in = self.inputs.value("t_in")
-        return ahead[LOOK_AHEAD_MINUTES] - t_in if LOOK_AHEAD_MINUTES in ahead and t_in is not None else None
-
-    def _room_to_dry(self, t_in: float, h_in: float) -> float:
-        t_out, h_out = self.inputs.value("t_out"), self.inputs.value("h_out")
-        if t_out is None or h_out is None or water_g_m3(t_out, h_out) >= water_g_m3(t_in, h_in):
-            return 0.0
-        return LARGEST_DRYING * clamp((t_in - self._settings.frost_limit - 5) / 5)
-
-    def _fallback(self, sun: float) -> dict[str, Any]:
-        """Full extraction would freeze a winter crop and none would cook a summer one, so go by the weather."""
-        extractors = self._settings.fallback_extractors
-        if extractors is None:
-            t_out = self.inputs.value("t_out", within_seconds=86400)
-            closed = (15.0 if t_out is None else t_out) + SUN_WARMING_CELSIUS * sun
-            extractors = round(clamp((closed - self._settings.temperature) / 15), 3)
-        reason = "no fresh inside temperature"
-        return {
-            "mode": "fallback",
-            "reason": reason,
-            "extractors": extractors,
-            "curtain": self._settings.fallback_curtain,
-        }
+        proposals = list(self._limits.propose(t_in, inputs.value("wind"), seconds))
+        if override.minutes:
+            levels = {output: level for output in OUTPUTS if (level := getattr(override, output)) is not None}
+            proposals.append(Proposal("override", levels, f"manual, for {override.minutes:.0f} more minutes"))
+        proposals.append(
+            self.loops.propose(inputs, goal, sun, seconds, overruled=set(winners(proposals)))
+            or fallback(config.control, goal.temperature, inputs.value("t_out", OUTSIDE_MEMORY_SECONDS), sun)
+        )
+        won = winners(proposals)
+        first = min(won.values(), key=lambda proposal: PRECEDENCE.index(proposal.rule))
+        levels = {o: round(self._transfers[o].follow(won[o].rule, won[o].levels[o], seconds), 3) for o in OUTPUTS}
+        return Decision(
+            time=now,
+            valid_until=now + timedelta(seconds=VALID_SECONDS),
+            mode=first.rule,
+            reason=first.reason,
+            extractors=levels["extractors"],
+            curtain=levels["curtain"],
+            side_curtain=levels["side_curtain"],
+            rules={output: won[output].rule for output in OUTPUTS},
+            target_t_in=round(goal.temperature, 2),
+            target_h_in=goal.humidity and round(goal.humidity, 1),
+            terms=self.loops.terms,
+            shadow=config.control.shadow or not (config.fans or config.curtains),
+        )

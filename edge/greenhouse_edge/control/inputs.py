@@ -4,13 +4,22 @@ A message's age on arrival comes from its stamp; from then on it ages by the mon
 """
 
 import math
+from typing import NamedTuple
 
 from greenhouse_edge.clock import Clock
 from greenhouse_edge.errors import Trouble
-from greenhouse_edge.messages import Forecast, Reading
+from greenhouse_edge.messages import Forecast, Reading, StationState
 from greenhouse_edge.variables import possible
 
 CLOCK_SKEW_SECONDS = 90
+FORECAST_SECONDS, FADE_SECONDS = 360, 45
+
+
+class Outlook(NamedTuple):
+    t_in: dict[int, float]
+    """By minutes ahead; 0 is what was measured when it was issued."""
+    weight: float
+    """From 1 down to 0, as it loses skill or grows old."""
 
 
 class Inputs:
@@ -18,13 +27,15 @@ class Inputs:
         self._clock, self._stale_seconds = clock, stale_seconds
         self._skew = Trouble("clocks")
         self._values: dict[str, tuple[float, float]] = {}
+        self.stations: dict[str, StationState] = {}
         self._stamps: dict[str, float] = {}
-        self._forecast: tuple[Forecast, float] | None = None
+        self._forecast: tuple[Forecast, float, float | None] | None = None
 
     def add_reading(self, reading: Reading) -> bool:
         """False if it is old, repeated, out of order or from the future."""
         born = self._birth(reading.topic, reading.time.timestamp())
         if born is not None:
+            self.stations = reading.stations
             for name, value in possible(reading.values).items():
                 self._values[name] = (value, born)
         return born is not None
@@ -35,7 +46,7 @@ class Inputs:
             return True
         born = self._birth(forecast.topic, forecast.issued_at.timestamp())
         if born is not None:
-            self._forecast = (forecast, born)
+            self._forecast = (forecast, born, self.value("t_in"))
         return born is not None
 
     def age(self, name: str) -> float:
@@ -45,14 +56,17 @@ class Inputs:
         """None when it is stale."""
         return self._values[name][0] if self.age(name) <= (within_seconds or self._stale_seconds) else None
 
-    def forecast(self) -> tuple[Forecast, float] | None:
-        """The forecast and its age, while it is valid and comes from a full window."""
+    def forecast(self) -> Outlook | None:
+        """While it is valid, comes from a full window and has some skill."""
         if self._forecast is None:
             return None
-        forecast, born = self._forecast
-        age = self._clock.monotonic() - born
-        life = min((forecast.valid_until - forecast.issued_at).total_seconds(), self._stale_seconds)
-        return (forecast, age) if age < life and forecast.quality in ("ok", "bridged") else None
+        forecast, born, then = self._forecast
+        life = min((forecast.valid_until - forecast.issued_at).total_seconds(), FORECAST_SECONDS)
+        weight = min((born + life - self._clock.monotonic()) / FADE_SECONDS, 1) * forecast.trust.get("t_in", 0)
+        if then is None or weight <= 0 or forecast.quality in ("filling", "no_data"):
+            return None
+        ahead = {h.minutes: h.t_in for h in forecast.horizons if possible({"t_in": h.t_in})}
+        return Outlook(ahead | {0: then}, weight) if ahead else None
 
     def _birth(self, topic: str, stamp: float) -> float | None:
         now = self._clock.now()

@@ -23,8 +23,18 @@ class Pid:
     _slope: float = 0.0
     _measured: float | None = None
 
+    def lose_track(self) -> None:
+        """The next measurement does not follow on from the last, so there is no slope between them."""
+        self._measured = None
+
     def update(
-        self, measured: float, target: float, seconds: float, feed_forward: float = 0.0, ceiling: float = 1.0
+        self,
+        measured: float,
+        target: float,
+        seconds: float,
+        feed_forward: float = 0.0,
+        ceiling: float = 1.0,
+        frozen: bool = False,
     ) -> tuple[float, Terms]:
         """The output from 0 to `ceiling`, and its parts. `seconds` have passed since the last update."""
         if not all(map(math.isfinite, (measured, target, seconds, feed_forward, ceiling))):
@@ -38,7 +48,7 @@ class Pid:
         d = self._slope * 60 * self.derivative_minutes / self.band
         growth = p * clamp(seconds, 0, LONGEST_STEP_SECONDS) / (60 * self.integral_minutes)
         # Anti-windup: the integral grows only while the output has room, and never leaves the output's range.
-        room = max(ceiling - (p + self.integral + d + feed_forward), 0)
-        self.integral = clamp(self.integral + min(growth, room), 0, ceiling)
+        room = max(ceiling - (p + self.integral + d), 0)
+        self.integral = clamp(self.integral + min(growth, room) * (not frozen), 0, ceiling)
         terms = Terms(p=round(p, 3), i=round(self.integral, 3), d=round(d, 3), feed_forward=round(feed_forward, 3))
         return clamp(p + self.integral + d + feed_forward, 0, ceiling), terms

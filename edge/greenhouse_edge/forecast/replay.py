@@ -27,7 +27,7 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Mes
         before = now
         if pipeline.has_passed(now):
             pipeline = Pipeline(model, header.position if header else None)
-        reading = readings.combine(now, item.outcomes())
+        reading = readings.combine(now, item.outcomes(), item.positions)
         yield reading
         mark = pipeline.mark_of(reading)
         if forecast := pipeline.forecast(reading):

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
@@ -12,6 +14,7 @@ from greenhouse_edge.forecast.installed import Installed
 from greenhouse_edge.forecast.pipeline import RECENT_SAMPLES, RELEARNED_SAMPLES, Pipeline
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.lifecycle import only_instance
+from greenhouse_edge.messages import Actuators
 from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, prefix
 from greenhouse_edge.stations.poller import Poller
 from greenhouse_edge.stations.readings import Readings
@@ -29,6 +32,7 @@ class ForecastService:
             raise UserError("the config has no console; add [stations.inside] with its port")
         self._clock, self._poll_seconds = clock, site.poll_seconds
         self._model_stamp = b""
+        self._positions: Actuators | None = None
         self._position, self._models = site.position, Installed(site.state_dir)
         self._readings = Readings(stations.fields)
         stack.enter_context(only_instance(site.state_dir, "run"))
@@ -39,7 +43,7 @@ class ForecastService:
         self._restore()
         if not clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
             self._pipeline.interrupt()
-        topics = [prefix(site.name) + STATUS_TOPICS["control"]]
+        topics = [prefix(site.name) + topic for topic in (STATUS_TOPICS["control"], Actuators.topic)]
         self.connection = stack.enter_context(Connection(config.mqtt, site.name, "run", clock, topics))
         log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
 
@@ -62,7 +66,9 @@ class ForecastService:
             self._restore()
             self._pipeline.interrupt()
         poll = self._poller.poll()
-        reading = self._readings.combine(now, poll.outcomes)
+        self.listen(0)
+        positions = self._positions.values if self._positions and self._positions.holds_at(now) else {}
+        reading = self._readings.combine(now, poll.outcomes, positions)
         self.connection.publish(reading, self._poll_seconds)
         mark = self._pipeline.mark_of(reading)
         if forecast := self._pipeline.forecast(reading):
@@ -72,15 +78,18 @@ class ForecastService:
         if mark and (score := self._pipeline.learn()):
             self.connection.publish(score, STEP_SECONDS)
         if self._recorder:
-            self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late))
+            self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late, positions=positions))
         if self._models.stamp() != self._model_stamp:
             self._restore()
             log.info("now forecasting with the model %s", self._pipeline.model.name)
 
     def listen(self, seconds: float) -> None:
-        """A controller that has just connected should not have to wait for the next poll."""
-        if any(message.payload == b"online" and not message.retained for message in self.connection.receive(seconds)):
-            self.connection.resend()
+        for message in self.connection.receive(seconds):
+            if message.topic.endswith(Actuators.topic):
+                with suppress(ValidationError):
+                    self._positions = Actuators.model_validate_json(message.payload)
+            elif message.payload == b"online" and not message.retained:
+                self.connection.resend()  # a controller that has just connected need not wait for the next poll
 
     def _slot(self) -> int:
         return int(self._clock.now() // self._poll_seconds)

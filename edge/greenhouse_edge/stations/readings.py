@@ -1,6 +1,7 @@
 """From what the consoles said to one checked reading."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from greenhouse_edge.clock import utc
 from greenhouse_edge.errors import Trouble
@@ -17,8 +18,8 @@ class Readings:
         self._check = SensorCheck()
         self._troubles = {role: Trouble(f"{role} station") for role in fields}
 
-    def combine(self, time: float, outcomes: Mapping[str, Outcome]) -> Reading:
-        values: dict[str, float] = {}
+    def combine(self, time: float, outcomes: Mapping[str, Outcome], positions: Mapping[Any, float]) -> Reading:
+        values: dict[str, float] = dict(positions)
         states = {}
         for role, mapping in self._fields.items():
             outcome = outcomes.get(role, "not polled")

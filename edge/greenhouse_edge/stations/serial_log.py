@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from greenhouse_bridge.traffic import Event, ReplayLink
-from greenhouse_edge.config import SOURCES
+from greenhouse_edge.config.stations import SOURCES
 from greenhouse_edge.errors import Trouble, UserError, log
+from greenhouse_edge.messages import Fraction
 from greenhouse_edge.stations.poller import TOO_SLOW, Outcome, ask
 
 VERSION = 1
@@ -36,6 +37,7 @@ class Header(BaseModel):
 class Entry(BaseModel):
     time: AwareDatetime
     late: list[str] = []
+    positions: dict[Literal["vent", "curtain"], Fraction] = {}
     traffic: dict[str, list[Annotated[Event, AfterValidator(_decodable)]]]
 
     def outcomes(self) -> dict[str, Outcome]:

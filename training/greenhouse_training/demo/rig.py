@@ -13,7 +13,8 @@ from pathlib import Path
 
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.clock import SteppedClock
-from greenhouse_edge.config import DEFAULT_FIELDS, Config
+from greenhouse_edge.config import Config
+from greenhouse_edge.config.stations import DEFAULT_FIELDS
 from greenhouse_edge.control.service import control_service
 from greenhouse_edge.forecast.service import forecast_service
 from greenhouse_edge.messages import Decision, Forecast, Reading

@@ -41,7 +41,7 @@ class House:
 
 
 def paper_form(site: config.House) -> House:
-    return House(**site.model_dump())
+    return House(**site.model_dump(exclude={"extractor_changes_per_hour"}))
 
 
 def extended_form(site: config.House) -> House:
@@ -56,7 +56,6 @@ def extended_form(site: config.House) -> House:
         crop_conductance_m_s=0.002,
         crop_light_conductance_m_s=0.0012,
         condensation_m_s=0.002,
-        extractor_changes_per_hour=40.0,
         curtain_shade=0.5,
         curtain_insulation=0.3,
         heating_w_m2=100.0,

@@ -11,4 +11,4 @@ from greenhouse_edge.forecast.arrays import Array
 def uniform(source: random.Random, *shape: int) -> Array:
     """Between 0 and 1, never either."""
     raw = np.frombuffer(source.randbytes(2 * math.prod(shape)), "<u2")
-    return ((raw + np.float32(0.5)) / 2**16).reshape(shape)
+    return np.reshape((raw + np.float32(0.5)) / 2**16, shape)

@@ -1,0 +1,62 @@
+"""The configuration file that both services read."""
+
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from greenhouse_edge.config.base import Table, first_problem
+from greenhouse_edge.config.control import Alarms, Control
+from greenhouse_edge.config.equipment import Curtain, Fan
+from greenhouse_edge.config.site import House, Mqtt, Site
+from greenhouse_edge.config.stations import Station, Stations
+from greenhouse_edge.errors import UserError
+
+__all__ = ["Config", "Control", "House", "Mqtt", "Site", "Station", "load_config"]
+
+LARGEST_BYTES = 100_000
+
+
+class Config(Table):
+    site: Site
+    stations: Stations | None = None
+    mqtt: Mqtt = Field(default_factory=Mqtt)
+    house: House = Field(default_factory=House)
+    control: Control = Field(default_factory=Control)
+    fans: list[Fan] = Field([], max_length=64)
+    curtains: list[Curtain] = Field([], max_length=16)
+    alarms: Alarms = Field(default_factory=Alarms)
+
+    @property
+    def stale_seconds(self) -> int:
+        return self.control.stale_seconds or max(300, 2 * self.site.poll_seconds + 60)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.stale_seconds < 2 * self.site.poll_seconds:
+            raise ValueError("control.stale_seconds must be at least twice site.poll_seconds")
+        if self.site.position is None and any(period.start.event for period in self.control.periods):
+            raise ValueError("a period that starts at sunrise or sunset needs site.latitude and site.longitude")
+        devices = [*self.fans, *self.curtains]
+        for what, keys in (("name", [d.name for d in devices]), ("topic", [d.port.command_topic for d in devices])):
+            if repeated := next((key for key in keys if keys.count(key) > 1), None):
+                raise ValueError(f"two fans or curtains have the {what} {repeated!r}")
+        return self
+
+
+def load_config(path: Path) -> Config:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(LARGEST_BYTES + 1)
+        if len(text) > LARGEST_BYTES:
+            raise UserError(f"{path} is over the limit of {LARGEST_BYTES // 1000} kB; is it the config file?")
+        return Config.model_validate(tomllib.loads(text), context={"folder": path.absolute().parent})
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f'{path} is not valid TOML: {error}. Text needs "straight quotes", numbers a point') from error
+    except ValidationError as error:
+        raise UserError(f"{path}: {first_problem(error)}") from error

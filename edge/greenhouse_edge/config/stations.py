@@ -1,0 +1,85 @@
+"""The consoles, and which of their fields is which variable."""
+
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from greenhouse_bridge.davis.console import HUMIDITIES, TEMPERATURES
+from greenhouse_edge.config.base import Table, suggestion
+from greenhouse_edge.variables import TARGETS
+
+SOURCES = {
+    "t_in": TEMPERATURES,
+    "h_in": HUMIDITIES,
+    "t_out": TEMPERATURES,
+    "h_out": HUMIDITIES,
+    "wind": ("wind",),
+    "radiation": ("radiation",),
+}
+# A console calls its sensor suite "outside" even when that hangs in the crop.
+DEFAULT_FIELDS = {
+    "inside": {"t_in": "outside_temperature", "h_in": "outside_humidity"},
+    "outside": {"t_out": "outside_temperature", "h_out": "outside_humidity", "wind": "wind", "radiation": "radiation"},
+}
+
+
+class Station(Table):
+    port: str = Field(min_length=1)
+    baud: Literal[1200, 2400, 4800, 9600, 14400, 19200] = 19200
+    fields: dict[str, str] | None = None
+
+    @field_validator("port")
+    @classmethod
+    def _path_or_socket(cls, port: str) -> str:
+        url = urlsplit(port.strip())
+        if ("://" in port or re.fullmatch(r"[\w.-]+:\d+", port)) and not (
+            url.scheme == "socket" and url.hostname and url.port
+        ):
+            raise ValueError("give a device path, or socket://HOST:PORT")
+        return port.strip()
+
+    @field_validator("fields")
+    @classmethod
+    def _like_to_like(cls, fields: dict[str, str]) -> dict[str, str]:
+        for variable, field in fields.items():
+            if variable not in SOURCES:
+                raise ValueError(f"unknown variable {variable!r}; {suggestion(variable, SOURCES)}")
+            if field not in SOURCES[variable]:
+                raise ValueError(f"{variable} cannot come from {field!r}; {suggestion(field, SOURCES[variable])}")
+        return fields
+
+
+class Stations(Table):
+    inside: Station | None = None
+    outside: Station | None = None
+
+    @property
+    def present(self) -> dict[str, Station]:
+        return {role: station for role, station in self if station}
+
+    @property
+    def fields(self) -> dict[str, dict[str, str]]:
+        """For each station, the console field behind each variable. What is mapped by hand leaves the defaults."""
+        taken = {variable for station in self.present.values() for variable in station.fields or ()}
+        return {
+            role: station.fields or {name: field for name, field in DEFAULT_FIELDS[role].items() if name not in taken}
+            for role, station in self.present.items()
+        }
+
+    @model_validator(mode="after")
+    def _one_source_each(self) -> Self:
+        mapped = [variable for fields in self.fields.values() for variable in fields]
+        for variable in SOURCES:
+            if mapped.count(variable) > 1:
+                raise ValueError(f"both stations give {variable}; remove it from the fields of one")
+            if variable in TARGETS and variable not in mapped:
+                raise ValueError(f"no station gives {variable}; add [stations.inside], or name it in `fields`")
+        if self.inside and self.outside and self.inside.port == self.outside.port:
+            raise ValueError("both stations have the same port; for one console, keep one station and set `fields`")
+        return self

@@ -1,0 +1,85 @@
+"""From demands to what each motor may do now. Times are monotonic seconds."""
+
+import math
+from dataclasses import dataclass
+
+from greenhouse_edge.config import Config
+from greenhouse_edge.config.equipment import Curtain, Fan
+from greenhouse_edge.control.supervisor import IMMEDIATE
+from greenhouse_edge.messages import Decision, Output
+
+SPEED_DEAD_BAND = 0.02
+
+
+@dataclass
+class Motor:
+    level: float = 0.0
+    since: float = 0.0
+    """When a fan last started or stopped, or when a curtain's last move ends."""
+    run_seconds: float = 0.0
+
+
+class Equipment:
+    def __init__(self, config: Config, now: float) -> None:
+        self._fans, self._curtains, self._stagger = config.fans, config.curtains, config.control.stagger_seconds
+        self._hysteresis = config.control.stage_hysteresis  # of a stage, on each side of the half-way point
+        self.motors = {device.name: Motor() for device in (*config.fans, *config.curtains)}
+        self._last_start = -math.inf
+        self.forget(now)
+
+    def forget(self, now: float) -> None:
+        """A fan may have stopped just now; a curtain may be anywhere, so its first command always goes out."""
+        self._before, fans = now, {fan.name for fan in self._fans}
+        for name, motor in self.motors.items():
+            motor.level, motor.since = 0.0, now if name in fans else -math.inf
+
+    def update(self, decision: Decision, now: float) -> dict[str, float]:
+        """The level of each device, by name."""
+        for motor in self.motors.values():
+            motor.run_seconds += bool(motor.level) * (now - self._before)
+        self._before = now
+        self._stage([fan for fan in self._fans if fan.kind == "relay"], decision.extractors, now)
+        for fan in self._fans:
+            if fan.kind == "variable":
+                self._vary(fan, decision.extractors, now)
+        for curtain in self._curtains:
+            output: Output = "curtain" if curtain.kind == "shade" else "side_curtain"
+            self._move(curtain, getattr(decision, output), decision.rules[output] in IMMEDIATE, now)
+        return {name: motor.level for name, motor in self.motors.items()}
+
+    def _switch(self, fan: Fan, level: float, now: float) -> bool:
+        """Start or stop a fan, if its minimum time is up and no other has just started."""
+        motor = self.motors[fan.name]
+        if now - motor.since < (fan.min_off_seconds if level else fan.min_on_seconds):
+            return False
+        if level:
+            if now - self._last_start < self._stagger:
+                return False
+            self._last_start = now
+        motor.level, motor.since = level, now
+        return True
+
+    def _stage(self, fans: list[Fan], demand: float, now: float) -> None:
+        """The least used fan starts first, and the most used stops first."""
+        short = demand * len(fans) - sum(self.motors[fan.name].level for fan in fans)
+        wanted = float(short > 0)
+        for fan in sorted(fans, key=lambda fan: self.motors[fan.name].run_seconds, reverse=not wanted):
+            needed = abs(short) > 0.5 + self._hysteresis and self.motors[fan.name].level != wanted
+            if needed and self._switch(fan, wanted, now):
+                short -= math.copysign(1, short)
+
+    def _vary(self, fan: Fan, demand: float, now: float) -> None:
+        motor, speed = self.motors[fan.name], round(max(demand, fan.min_speed), 2)
+        runs = demand > fan.min_speed * (0.5 + (-self._hysteresis if motor.level else self._hysteresis))
+        if runs != bool(motor.level):
+            self._switch(fan, speed * runs, now)
+        if motor.level and (abs(speed - motor.level) >= SPEED_DEAD_BAND or speed == 1):
+            motor.level = speed
+
+    def _move(self, curtain: Curtain, demand: float, urgent: bool, now: float) -> None:
+        """A move is never cut short. A limit or an override need not wait for the rest after it."""
+        motor, demand = self.motors[curtain.name], round(demand, 2)
+        distance = 1 if math.isinf(motor.since) else abs(demand - motor.level)
+        worth_it = distance >= curtain.dead_band or (distance > 0 and (urgent or demand in (0, 1)))
+        if worth_it and now >= motor.since + (0 if urgent else curtain.rest_seconds):
+            motor.level, motor.since = demand, now + distance * curtain.travel_seconds

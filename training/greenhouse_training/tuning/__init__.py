@@ -1,0 +1,1 @@
+"""The real controller against a simulated house, and gains from that."""
