@@ -20,7 +20,7 @@ MIGRATIONS = (
     CREATE TABLE displaced AS SELECT * FROM samples""",
 )
 _COLUMNS = ", ".join(("time", *VARIABLES))
-PAGE_ROWS = 288
+PAGE_ROWS = 100
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -79,7 +79,7 @@ class Store:
                 raise UserError(f"{self.path} was written by a newer greenhouse-edge; upgrade this installation")
             if self._read_only:
                 return database
-            database.execute("PRAGMA cache_size = -256")  # kB
+            database.execute("PRAGMA cache_size = -64")  # kB
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = FULL")  # NORMAL can lose days of commits in a power cut
             for done, migration in enumerate(MIGRATIONS[version:], start=version + 1):

@@ -10,7 +10,7 @@ from greenhouse_edge.forecast.learning.chance import uniform
 from greenhouse_edge.forecast.learning.memory import CAPACITY, Memory
 from greenhouse_edge.forecast.learning.situation import LIKENESS, OUTPUTS, SIDES, Situation
 
-NEIGHBOURS, KEY_SIZE = 50, 96
+NEIGHBOURS, KEY_SIZE = 16, 96
 FULL_VOICE_STEPS = 600
 SOFTNESS = 0.3
 
@@ -41,7 +41,7 @@ class Analogues:
         self.strangeness = math.log((distance + 30) / (self._usual_distance + 30))
         beyond = np.maximum(SIDES[:, None] * memory.errors[nearest], 0).sum(axis=1) / NEIGHBOURS
         self.spread = 1.35 * (beyond[0] + beyond[1] + 2 * beyond + 0.05)
-        closeness, misses = (farness[nearest].max() - farness[nearest] + 1e-3)[:, None], memory.misses[nearest]
+        closeness, misses = (farness[nearest].max() - farness[nearest] + 1e-3)[:, None], memory.misses[nearest].astype(np.float32)
         centre: Array = np.sort(misses, axis=0)[NEIGHBOURS // 2]
         for _ in range(2):  # towards the median weighted by closeness
             weights = closeness / (np.abs(misses - centre) + SOFTNESS)

@@ -16,9 +16,9 @@ class Memory:
         self.count = 0
         self._inputs = np.zeros((CAPACITY, inputs), np.int8)  # a quarter of the memory, and fine enough
         self.newest: Array = np.zeros(inputs)
-        self.misses = np.zeros((CAPACITY, OUTPUTS), np.float32)
+        self.misses = np.zeros((CAPACITY, OUTPUTS), np.float16)
         """What happened, less the network's forecast."""
-        self.errors = np.zeros((CAPACITY, OUTPUTS), np.float32)
+        self.errors = np.zeros((CAPACITY, OUTPUTS), np.float16)
         """What happened, less our forecast."""
         self.surprises = np.zeros((CAPACITY, 2 * OUTPUTS), np.float16)
         """How far it fell below, then rose above, our forecast, in widths of the network's interval."""
@@ -33,8 +33,8 @@ class Memory:
         self.errors[row], self.surprises[row] = error, (SIDES * error / situation.widths).ravel().clip(-99, 99)
         self.count += 1
 
-    def inputs(self, rows: Array) -> Array:
-        inputs: Array = self._inputs[rows] * INPUT_STEP
+    def inputs(self, rows: Array, gain: float = 1.0) -> Array:
+        inputs: Array = self._inputs[rows] * (INPUT_STEP * gain)
         return inputs
 
     def rows(self, ages: Array) -> Array:

@@ -8,9 +8,9 @@ from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.forecast.learning.situation import OUTPUTS
 from greenhouse_edge.variables import STEPS_PER_DAY
 
-KEPT = 1 - 1 / (10 * STEPS_PER_DAY)
+KEPT = 1 - 1 / (5 * STEPS_PER_DAY)
 EVERY_STEPS = 6
-PULL_TO_PRIOR = 100.0
+PULL_TO_PRIOR = 30.0
 SOFTNESS = 0.2
 
 

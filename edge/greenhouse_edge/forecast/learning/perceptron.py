@@ -25,9 +25,7 @@ class Perceptron:
         self._weights, self._average, self._slope, self._squares = np.zeros(
             (4, (inputs + 3 * OUTPUTS) * HIDDEN), np.float32
         )
-        self._layers(self._weights)[0][:] = (uniform(self._rng, inputs, HIDDEN) - 0.5) * (12 / inputs) ** 0.5
-        self._average[:] = self._weights
-        self._masks = (uniform(self._rng, 2 * BATCH * inputs) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
+        self._masks = np.frombuffer(self._rng.randbytes(2 * BATCH * inputs), np.uint8) >= 256 * DROPOUT
         self._batches = 0
         self.stretch: Array = np.zeros((2, OUTPUTS))
         """Logarithms of factors for the two widths of the network's interval, in the situation last corrected."""
@@ -46,8 +44,12 @@ class Perceptron:
     def learn(self, memory: Memory) -> None:
         if memory.count % EVERY_STEPS:
             return
+        if not self._batches:  # not before, so that a forecaster which never learns takes no memory
+            for row in self._layers(self._weights)[0]:
+                row[:] = (uniform(self._rng, HIDDEN) - 0.5) * (12 / len(memory.newest)) ** 0.5
+            self._average[:] = self._weights
         rows = memory.rows((-TYPICAL_AGE_STEPS * np.log(uniform(self._rng, BATCH))).astype(int))
-        inputs = memory.inputs(rows)
+        inputs = memory.inputs(rows, gain=1 / (1 - DROPOUT))
         inputs *= self._masks[self._rng.randrange(inputs.size) :][: inputs.size].reshape(inputs.shape)
         (first, second), (first_slope, second_slope) = self._layers(self._weights), self._layers(self._slope)
         hidden = np.maximum(inputs @ first, 0)
@@ -69,7 +71,9 @@ class Perceptron:
         self._slope *= rate * ((1 - KEPT**self._batches) / (1 - KEPT)) ** 0.5
         self._weights *= 1 - rate * WEIGHT_DECAY
         self._weights -= self._slope
-        self._average += (1 - KEPT) * (self._weights - self._average)
+        self._average -= self._weights
+        self._average *= KEPT
+        self._average += self._weights
         if self._batches % 1000 == 0:
             for weights in (self._weights, self._average):
                 weights[np.abs(weights) < 1e-12] = 0
