@@ -30,7 +30,7 @@ mqtt:
         - script.execute: lease
 
 script:
-  # `greenhouse control` restarts this every minute. What follows the delay is the safe state.
+  # `greenhouse control` restarts this every 20 s. What follows the delay is the safe state.
   - id: lease
     mode: restart
     then:

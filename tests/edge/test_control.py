@@ -1,30 +1,61 @@
+"""The controller's decisions, without a broker."""
+
 import math
+from datetime import datetime
+from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from greenhouse_edge.clock import SteppedClock, utc
-from greenhouse_edge.config import load_config
+from greenhouse_edge.config import Config
+from greenhouse_edge.control.alarms import Alarms, conditions
 from greenhouse_edge.control.controller import Controller
+from greenhouse_edge.control.equipment import Equipment
 from greenhouse_edge.control.pid import Pid
+from greenhouse_edge.control.requests import Override, SetPoints
 from greenhouse_edge.forecast.outlook import Outlook
-from greenhouse_edge.messages import Reading
-from tests.parts import NOON, write_config
+from greenhouse_edge.messages import Reading, StationState
+from tests.parts import NOON
+
+SITE = {"name": "house1", "timezone": "Europe/London", "latitude": 51.5, "longitude": 0, "state_dir": "."}
 
 
-@pytest.fixture
-def clock():
-    return SteppedClock(NOON)
+def device(name, **more):
+    return {"name": name, "dialect": "plain", "topic": name, **more}
 
 
-@pytest.fixture
-def controller(tmp_path, clock):
-    return Controller(load_config(write_config(tmp_path, 1883)), clock)
+FANS = [device("a"), device("b"), device("c", min_on_seconds=400), device("v", kind="variable")]
+CURTAINS = [device("shade", kind="shade"), device("wall", kind="side", rest_seconds=120)]
 
 
-def decide(controller, clock, **values):
-    clock.advance(60)
-    controller.inputs.add_reading(Reading(time=utc(clock.now()), **values))
-    return controller.decide()
+class House:
+    def __init__(self, fans=(), curtains=(), site=SITE, **control):
+        self.config = Config.model_validate({"site": site, "control": control, "fans": fans, "curtains": curtains})
+        self.clock = SteppedClock(NOON)
+        self.controller, self.equipment = Controller(self.config, self.clock), Equipment(self.config, 0)
+        self.alarms, self.told = Alarms(self.config, self.clock), []
+
+    def read(self, **values):
+        return self.controller.inputs.add_reading(Reading(time=utc(self.clock.now()), **values))
+
+    def foresee(self, t_in, trust=1):
+        outlook = Outlook(self.clock.now(), "ok", 10, 0, [[t_in, t_in, t_in, 60, 60, 60]] * 12, (trust, trust))
+        self.controller.inputs.add_forecast(outlook.message("m"))
+
+    def minutes(self, count=1, **values):
+        for _ in range(count):
+            self.clock.advance(60)
+            self.read(**values)
+            decision = self.controller.decide()
+            self.levels = self.equipment.update(decision, self.clock.monotonic())
+            self.told += self.alarms.update(conditions(self.config, self.controller.inputs, {}))
+        return decision
+
+    def target_at(self, time):
+        self.clock.time = datetime.fromisoformat(time).timestamp()
+        return self.controller.decide().target_t_in
 
 
 def test_hours_of_saturation_do_not_wind_up():
@@ -40,32 +71,203 @@ def test_a_gap_counts_as_one_step_and_nan_is_refused():
         pid.update(math.nan, 25, 60)
 
 
-def test_a_forecast_rise_adds_a_bounded_demand_until_it_expires(controller, clock):
-    plain = decide(controller, clock, t_in=26, h_in=60)
-    controller.inputs.add_forecast(Outlook(clock.now(), "ok", 10, 0, [[70, 69, 71, 60, 59, 61]] * 12).message("m"))
-    helped = controller.decide()
-    assert (plain.mode, helped.mode) == ("feedback", "forecast")
-    assert 0 < helped.extractors - plain.extractors < 0.2
-    clock.advance(600)
-    assert decide(controller, clock, t_in=26, h_in=60).mode == "feedback"
+def test_the_forecast_is_bounded_never_integrated_and_fades():
+    plain, helped, unskilled = (House(forecast_gain=1) for _ in range(3))
+    for _ in range(20):
+        decisions = [house.minutes(t_in=25.2) for house in (plain, helped, unskilled)]
+        helped.foresee(70)
+        unskilled.foresee(70, trust=0)
+    assert [d.mode for d in decisions] == ["feedback", "forecast", "feedback"]
+    assert decisions[1].extractors - decisions[0].extractors == pytest.approx(0.25, abs=0.002)
+    assert decisions[1].terms["cooling"].i == decisions[0].terms["cooling"].i
+    assert helped.minutes(8, t_in=25.2).extractors == plain.minutes(8, t_in=25.2).extractors
 
 
-@pytest.mark.parametrize(("t_out", "h_out", "dries"), [(15, 60, True), (28, 90, False)])
-def test_humidity_is_vented_only_into_drier_air(controller, clock, t_out, h_out, dries):
-    assert (decide(controller, clock, t_in=22, h_in=95, t_out=t_out, h_out=h_out).extractors > 0) == dries
+def test_a_forecast_of_heat_cannot_start_fans_in_a_cool_house():
+    house = House(forecast_gain=3)
+    for _ in range(10):
+        house.foresee(70)
+        assert house.minutes(t_in=22.5).extractors == 0
+
+
+def test_sudden_sun_acts_before_the_temperature_does():
+    house = House()
+    before = house.minutes(30, t_in=25, radiation=200).extractors
+    assert house.minutes(t_in=25, radiation=800).extractors > before + 0.1
+
+
+@pytest.mark.parametrize(
+    ("t_in", "t_out", "h_out", "dries"),
+    [(22, 15, 60, True), (22, 28, 90, False), (14, 5, 50, False), (22, None, None, False)],
+)
+def test_drying_needs_drier_air_and_heat_to_spare(t_in, t_out, h_out, dries):
+    decision = House().minutes(t_in=t_in, h_in=95, t_out=t_out, h_out=h_out)
+    assert (decision.extractors > 0, decision.side_curtain < 1) == (dries, dries)
+
+
+def test_a_vpd_floor_is_a_humidity_ceiling():
+    assert House(vpd=0.5).minutes(t_in=20, h_in=60).target_h_in == pytest.approx(78.6, abs=0.1)
+
+
+def test_periods_ramp_and_follow_the_sun_and_the_clock_change():
+    house = House(periods=[{"start": "sunrise+1:00", "temperature": 26}, {"start": "20:00", "temperature": 20}])
+    assert house.target_at("2026-06-01T04:40+00:00") == 20  # the sun rises at 03:49 UTC
+    assert house.target_at("2026-06-01T05:19+00:00") == pytest.approx(23, abs=0.2)
+    assert house.target_at("2026-06-01T19:30+00:00") == 23
+    assert house.target_at("2026-10-25T19:30+00:00") == 26
+    assert house.target_at("2026-10-25T20:30+00:00") == 23
+
+
+def test_periods_go_on_under_the_midnight_sun():
+    periods = [{"start": "sunrise", "temperature": 26}, {"start": "sunset", "temperature": 20}]
+    house = House(site=SITE | {"latitude": 78}, periods=periods)
+    assert [house.target_at(f"2026-06-21T{hour}:00+00:00") for hour in ("02", "12")] == [20, 26]
+
+
+def test_the_order_of_precedence():
+    house = House()
+    house.controller.overrule(Override(extractors=0.5, side_curtain=0.5, minutes=30))
+    assert house.minutes().rules == {"extractors": "override", "curtain": "fallback", "side_curtain": "override"}
+    hot = house.minutes(t_in=36, wind=20)
+    assert (hot.mode, hot.extractors, hot.curtain, hot.side_curtain) == ("storm", 1, 0, 1)
+    assert house.minutes(16, t_in=33.5, wind=3).mode == "heat"
+    assert house.minutes(t_in=32, wind=3).extractors == 0.5
+    assert house.minutes(t_in=8).extractors == 0
+    assert house.minutes(11, t_in=20).mode == "feedback"
+
+
+def test_the_end_of_an_override_is_bumpless_and_the_integral_waited():
+    house = House()
+    integral = house.minutes(10, t_in=25.5).terms["cooling"].i
+    house.controller.overrule(Override(extractors=1, minutes=60))
+    assert house.minutes(59, t_in=25.5).terms["cooling"].i == integral
+    path = [house.minutes(t_in=25.5).extractors for _ in range(8)]
+    assert path[0] == 1
+    assert path[-1] < 0.3
+    assert max(abs(a - b) for a, b in pairwise(path)) < 0.21
 
 
 @pytest.mark.parametrize(("t_out", "low", "high"), [(-10, 0, 0), (30, 0.9, 1)])
-def test_stale_data_fall_back_on_the_weather(controller, clock, t_out, low, high):
-    decide(controller, clock, t_in=26, h_in=60, t_out=t_out)
-    for _ in range(12):
-        decision = decide(controller, clock)
+def test_stale_data_fall_back_on_the_weather(t_out, low, high):
+    house = House()
+    house.minutes(t_in=26, t_out=t_out)
+    decision = house.minutes(12)
     assert decision.mode == "fallback"
     assert low <= decision.extractors <= high
 
 
 @pytest.mark.parametrize("offset", [-3600, -30, 0, 3600])
-def test_old_repeated_and_future_readings_are_ignored(controller, clock, offset):
-    decide(controller, clock, t_in=20)
-    assert not controller.inputs.add_reading(Reading(time=utc(clock.now() + offset), t_in=30))
-    assert controller.inputs.value("t_in") == 20
+def test_old_repeated_and_future_readings_are_ignored(offset):
+    house = House()
+    house.minutes(t_in=20)
+    assert not house.controller.inputs.add_reading(Reading(time=utc(house.clock.now() + offset), t_in=30))
+    assert house.controller.inputs.value("t_in") == 20
+
+
+def test_fans_take_turns():
+    house, used = House(FANS[:2]), []
+    for level in (0.5, 0, 0.5, 0, 0.5):
+        house.controller.overrule(Override(extractors=level))
+        house.minutes(10, t_in=20)
+        used += [name for name, on in house.levels.items() if on]
+    assert used == ["a", "b", "a"]
+
+
+def test_an_alarm_waits_repeats_is_acknowledged_and_clears():
+    house = House()
+
+    def told(count, t_in):
+        house.told.clear()
+        house.minutes(count, t_in=t_in, h_in=60)
+        return [(alarm.name, alarm.active, alarm.acknowledged) for alarm in house.told]
+
+    assert told(4, 36) == told(1, 30) == []
+    assert told(6, 36) == told(60, 34.5) == [("heat", True, False)]
+    house.alarms.acknowledge("heat")
+    assert told(200, 36) == [("heat", True, True)]
+    assert told(1, 33) == [("heat", False, True)]
+
+
+def test_forecast_frost_a_low_battery_and_a_stale_sensor_raise_alarms():
+    house = House()
+    for _ in range(62):
+        house.minutes(t_in=12, h_in=60, stations={"inside": StationState(transmitter_battery_low=True)})
+        house.foresee(6)
+    assert house.alarms.active == ["low_battery", "frost_forecast"]
+    house.minutes(12)
+    assert house.alarms.active == ["low_battery", "stale_sensor"]
+
+
+def sometimes(low, high):
+    return st.none() | st.floats(low, high)
+
+
+EVENTS = st.one_of(
+    st.tuples(st.just("read"), sometimes(-50, 90), sometimes(-5, 110), sometimes(-20, 45), sometimes(0, 30)),
+    st.tuples(st.just("read"), st.sampled_from([5, 26, 30, 40]), st.just(60), st.just(15), st.just(2)),
+    st.tuples(st.just("foresee"), st.floats(-100, 200), st.floats(0, 1)),
+    st.tuples(st.just("overrule"), sometimes(0, 1), sometimes(0, 1), st.floats(0, 30)),
+    st.tuples(st.just("set"), st.floats(10, 33)),
+    st.tuples(st.just("jump"), st.sampled_from([-86400, -3600, -100, 100, 3600, 3e7])),
+    st.tuples(st.just("wait")),
+)
+
+
+@given(st.lists(st.tuples(st.sampled_from([1, 5, 60, 100, 200, 1000]), EVENTS), min_size=30, max_size=80))
+def test_nothing_breaks_a_limit_a_minimum_time_or_a_range(events):
+    house = House(FANS, CURTAINS, forecast_gain=3)
+    clock, controller = house.clock, house.controller
+    levels, changed, last_start = dict.fromkeys(house.equipment.motors, 0), {}, -math.inf
+    for seconds, (kind, *given_values) in events:
+        clock.advance(seconds)
+        if kind == "read":
+            house.read(**dict(zip(("t_in", "h_in", "t_out", "wind"), given_values, strict=True)), h_out=50)
+        elif kind == "foresee":
+            house.foresee(*given_values)
+        elif kind == "overrule":
+            controller.overrule(
+                Override(**dict(zip(("extractors", "side_curtain", "minutes"), given_values, strict=True)))
+            )
+        elif kind == "set":
+            controller.set(SetPoints(temperature=given_values[0]))
+        elif kind == "jump":
+            clock.time += given_values[0]
+        decision, now = controller.decide(), clock.monotonic()
+        t_in, wind = controller.inputs.value("t_in"), controller.inputs.value("wind")
+        if t_in is None:
+            assert decision.rules["extractors"] in ("fallback", "override")
+        elif t_in >= 35:
+            assert decision.extractors == 1
+        elif t_in <= 8:
+            assert (decision.extractors, decision.side_curtain) == (0, 1)
+        if (wind or 0) >= 15:
+            assert (decision.curtain, decision.side_curtain) == (0, 1)
+
+        before, levels = levels, house.equipment.update(decision, now)
+        assert all(0 <= level <= 1 for level in levels.values())
+        assert levels["v"] == 0 or levels["v"] >= 0.25
+        for fan in house.config.fans:
+            on, was_on, age = bool(levels[fan.name]), bool(before[fan.name]), now - changed.get(fan.name, 0)
+            if on != was_on:
+                assert age >= (fan.min_off_seconds if on else fan.min_on_seconds)
+                changed[fan.name] = now
+            elif on and decision.extractors == 0:
+                assert age < fan.min_on_seconds
+            if on and not was_on:
+                assert now - last_start >= 10
+                last_start = now
+        if decision.extractors == 1 and now - last_start >= 10:
+            assert all(levels[f.name] or now - changed.get(f.name, 0) < f.min_off_seconds for f in house.config.fans)
+
+
+def test_a_curtain_rests_ignores_small_changes_and_obeys_a_storm():
+    house, moves = House(curtains=CURTAINS[:1], shade_offset=0), []
+    for minute in range(40):
+        before = house.minutes(t_in=25 + minute / 10) and house.levels["shade"]
+        moves.append(before)
+    changes = [(i, b - a) for i, (a, b) in enumerate(pairwise(moves)) if a != b]
+    assert len(changes) >= 2
+    assert all(step >= 0.15 or moves[i + 1] == 1 for i, step in changes)
+    assert all(b[0] - a[0] >= 10 for a, b in pairwise(changes))
+    house.minutes(3, t_in=29, wind=20)
+    assert house.levels["shade"] == 0

@@ -62,7 +62,7 @@ class Control(Targets):
     weather_gain: float = Field(0.5, ge=0, le=3)
     forecast_gain: float = Field(1.0, ge=0, le=3)
     stagger_seconds: float = Field(10, ge=0, le=300)
-    stale_seconds: int | None = Field(None, ge=30, le=3600)
+    stale_seconds: int | None = Field(None, ge=20, le=3600)
     fallback_extractors: Fraction | None = None
     shadow: bool = False
 

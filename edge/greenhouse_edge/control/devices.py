@@ -8,7 +8,7 @@ from greenhouse_bridge.actuators import Publication
 from greenhouse_edge.config import Config
 from greenhouse_edge.messages import DeviceState
 
-RENEW_SECONDS = 60
+RENEW_SECONDS = 20
 LEASE_SECONDS = 300  # as in the device-side configurations under deploy/
 ANSWER_SECONDS = 30
 TOLERANCE = 0.1
@@ -30,7 +30,7 @@ class Devices:
                 port.hear(topic, payload.decode(errors="replace").strip())
 
     def commands(self, levels: Mapping[str, float], now: float) -> list[Publication]:
-        """A changed level at once; every level and lease each minute."""
+        """A changed level at once; every level and lease again and again."""
         changed = [name for name, level in levels.items() if level != self._levels.get(name)]
         self._levels, self._changed = dict(levels), self._changed | dict.fromkeys(changed, now)
         if self._config.control.shadow:

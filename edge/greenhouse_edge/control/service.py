@@ -65,7 +65,8 @@ class ControlService:
 
     def step(self, arrived: list[Received]) -> None:
         news, now = [self._take(message) for message in arrived], self._clock.monotonic()
-        if decided := (any(news) or now >= self._decision_due):
+        went_stale = self._decision and self._decision.terms and self.controller.inputs.value("t_in") is None
+        if decided := bool(any(news) or went_stale or now >= self._decision_due):
             before, self._decision = self._decision, self.controller.decide()
             self._decision_due = now + DECISION_SECONDS
             self.connection.publish(self._decision, VALID_SECONDS)

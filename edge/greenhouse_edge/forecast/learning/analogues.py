@@ -41,7 +41,10 @@ class Analogues:
         self.strangeness = math.log((distance + 30) / (self._usual_distance + 30))
         beyond = np.maximum(SIDES[:, None] * memory.errors[nearest], 0).sum(axis=1) / NEIGHBOURS
         self.spread = 1.35 * (beyond[0] + beyond[1] + 2 * beyond + 0.05)
-        closeness, misses = (farness[nearest].max() - farness[nearest] + 1e-3)[:, None], memory.misses[nearest].astype(np.float32)
+        closeness, misses = (
+            (farness[nearest].max() - farness[nearest] + 1e-3)[:, None],
+            memory.misses[nearest].astype(np.float32),
+        )
         centre: Array = np.sort(misses, axis=0)[NEIGHBOURS // 2]
         for _ in range(2):  # towards the median weighted by closeness
             weights = closeness / (np.abs(misses - centre) + SOFTNESS)

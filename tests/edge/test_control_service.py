@@ -1,0 +1,196 @@
+"""The control service against a broker and a simulated Tasmota relay."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from greenhouse_edge.clock import Clock, SteppedClock, utc
+from greenhouse_edge.config import load_config
+from greenhouse_edge.control.service import control_service
+from greenhouse_edge.messages import Reading
+from tests.parts import NOON, Subscriber, eventually, write_config
+
+FAN = '[[fans]]\nname = "east"\ndialect = "tasmota"\ntopic = "relay"\nmin_off_seconds = 0\n'
+
+
+class Relay(Subscriber):
+    """As deploy/devices/tasmota.txt sets one up: five minutes without the lease, and it goes to its safe state."""
+
+    def __init__(self, port, clock, safe="ON"):
+        self.clock, self.safe, self.stuck = clock, safe, False
+        self._power, self.renewed = "OFF", clock.monotonic()
+        super().__init__(port)
+        self.client.message_callback_add("cmnd/relay/+", self.obey)
+
+    @property
+    def power(self):
+        return self.safe if self.clock.monotonic() - self.renewed >= 300 else self._power
+
+    def obey(self, client, _data, message):
+        self._power = self.power
+        if message.topic.endswith("Event"):
+            self.renewed = self.clock.monotonic()
+        else:
+            self._power = self._power if self.stuck else message.payload.decode()
+            client.publish("stat/relay/RESULT", json.dumps({"POWER": self._power}))
+        self.messages.append(message)
+
+
+class Bench:
+    def __init__(self, folder, port, stack):
+        self.folder, self.port, self.clock = folder, port, SteppedClock(NOON)
+        self.relay, self.running = stack.enter_context(Relay(port, self.clock)), stack.enter_context(ExitStack())
+
+    def start(self, *settings):
+        self.running.close()
+        config = load_config(write_config(self.folder, self.port, FAN, *settings))
+        self.service = self.running.enter_context(control_service(config, self.clock))
+        assert self.service.connection.subscribed.wait(20)
+
+    def send(self, topic, payload, retain=False):
+        """Returns once the service has acted, and the relay has heard all that it said."""
+        topic, arrived, connection = f"greenhouse/house1/{topic}", [], self.service.connection
+        self.relay.client.publish(topic, payload, retain=retain)
+        eventually(lambda: arrived.extend(connection.receive(0.01)) or any(m.topic == topic for m in arrived))
+        self.service.step(arrived)
+        count = len(self.relay.texts("/end"))
+        connection.send("end", "")
+        eventually(lambda: len(self.relay.texts("/end")) > count)
+        return self.relay.json("control")[-1]
+
+    def minutes(self, count, t_in):
+        for _ in range(count):
+            self.clock.advance(60)
+            decision = self.send("reading", Reading(time=utc(self.clock.now()), t_in=t_in, h_in=60).model_dump_json())
+        return decision
+
+
+@pytest.fixture
+def bench(tmp_path, mosquitto):
+    mosquitto.start("allow_anonymous true", "set_tcp_nodelay true")
+    with ExitStack() as stack:
+        yield Bench(tmp_path, mosquitto.port, stack)
+
+
+def test_commands_are_renewed_never_retained_and_checked(bench):
+    bench.start()
+    bench.minutes(3, 33)
+    assert bench.relay.texts("/cmnd/relay/POWER1") == ["ON"] * 3
+    assert bench.relay.json("actuators")[-1]["vent"] == 1
+    with Subscriber(bench.port) as latecomer:
+        eventually(lambda: latecomer.messages)
+        assert [m.topic for m in latecomer.messages if m.retain] == ["greenhouse/house1/control/status"]
+    bench.relay.stuck = True
+    bench.minutes(9, 15)
+    assert [(a["name"], a["text"]) for a in bench.relay.json("alarm")] == [
+        ("not_following:east", "told 0%, and reports 100%")
+    ]
+
+
+def test_shadow_mode_only_says_what_it_would_do(bench):
+    bench.start("[control]\nshadow = true")
+    assert bench.minutes(2, 33)["shadow"]
+    assert bench.relay.json("actuators")[-1]["devices"]["east"]["commanded"] == 1
+    assert not [m for m in bench.relay.messages if m.topic.startswith("cmnd")]
+
+
+def test_requests_are_bounded_and_retained_ones_ignored(bench):
+    bench.relay.client.publish("greenhouse/house1/control/override", '{"extractors": 1}', 1, True).wait_for_publish()
+    bench.start()
+    assert bench.minutes(1, 20)["mode"] == "feedback"
+    assert bench.send("control/set", '{"temperature": 22}')["target_t_in"] == 22
+    bad = ['{"temperature": 34}', '{"temperature": NaN}', '{"temprature": 20}', "22", '{"time": "2020-01-01T00:00Z"}']
+    assert {bench.send("control/set", payload)["target_t_in"] for payload in bad} == {22}
+    assert bench.send("control/override", '{"extractors": 1, "minutes": 9999}')["mode"] == "feedback"
+    problems = [refusal["problem"] for refusal in bench.relay.json("control/refused")]
+    assert (len(problems), "retained" in problems[0], "'temperature'" in problems[3]) == (7, True, True)
+    assert bench.send("control/set", "{}")["target_t_in"] == 25
+
+
+@pytest.mark.parametrize(("away", "kept"), [(20, True), (7200, False)])
+def test_a_short_restart_keeps_the_integral_the_override_and_the_fans(bench, away, kept):
+    bench.start()
+    bench.minutes(10, 30)
+    bench.send("control/set", '{"temperature": 24}')
+    integral = bench.send("control/override", '{"curtain": 0.5}')["terms"]["cooling"]["i"]
+    bench.running.close()
+    bench.clock.advance(away)
+    bench.start()
+    decision = bench.minutes(1, 24)
+    assert (decision["target_t_in"], decision["mode"] == "override") == (24, kept)
+    assert decision["terms"]["cooling"]["i"] == integral * kept
+
+
+def test_a_damaged_state_file_is_set_aside(bench):
+    (bench.folder / "state").mkdir()
+    (bench.folder / "state/control.json").write_text("{")
+    bench.start()
+    assert bench.minutes(1, 33)["extractors"] == 1
+    assert (bench.folder / "state/control.json.damaged-1").read_text() == "{"
+
+
+def test_alarms_and_the_heartbeat_reach_the_outside(bench):
+    heard = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append((self.path, self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()))
+            self.send_response(200)
+            self.end_headers()
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"127.0.0.1:{server.server_port}"
+        bench.start(f'[alarms]\nnotify = ["json://{address}/tell"]\nheartbeat_url = "http://{address}/beat"')
+        bench.minutes(7, 5)
+        eventually(lambda: {path for path, _ in heard} == {"/tell", "/beat"})
+        server.shutdown()
+    assert "house1: frost ALARM" in dict(heard)["/tell"]
+    assert bench.relay.json("heartbeat")[-1]["alarms"] == ["frost"]
+    bench.start()
+    bench.minutes(1, 20)
+    assert not bench.relay.json("alarm")[-1]["active"]
+
+
+def test_killing_the_forecaster_the_broker_and_the_controller(tmp_path, inside, mosquitto, start):
+    class Hurried(Clock):
+        """The relay's clock. We move it on, instead of waiting five minutes for a lease to run out."""
+
+        skipped = 0
+
+        def monotonic(self):
+            return time.monotonic() + self.skipped
+
+    def kill_and_outlast_the_lease(process):
+        process.kill()
+        time.sleep(0.2)  # for what was on its way
+        assert relay.power == "OFF"
+        clock.skipped += 300
+        assert relay.power == "ON"
+
+    inside.fields |= {"outside_temperature": 33}
+    config = write_config(tmp_path, mosquitto.port, FAN, "min_on_seconds = 0\n[control]\nfallback_extractors = 0")
+    config.write_text(config.read_text().replace("[mqtt]", "poll_seconds = 10\n[mqtt]") + "\nstale_seconds = 20")
+    mosquitto.start()
+    with Relay(mosquitto.port, clock := Hurried()) as relay:
+        forecaster, controller = (start(role, "--config", config) for role in ("run", "control"))
+        eventually(lambda: relay.power == "ON" and any(reading["vent"] == 1 for reading in relay.json("reading")))
+        forecaster.kill()
+        eventually(lambda: relay.json("control")[-1]["mode"] == "fallback", 60)
+        relay.client.publish("greenhouse/house1/control/override", '{"extractors": 0}')
+        eventually(lambda: relay.power == "OFF")
+
+        kill_and_outlast_the_lease(mosquitto)
+        mosquitto.start()
+        eventually(lambda: relay.power == "OFF")
+
+        kill_and_outlast_the_lease(controller)
+        eventually(lambda: relay.texts("control/status")[-1] == "offline")
+        start("control", "--config", config)
+        eventually(lambda: relay.power == "OFF")
