@@ -1,5 +1,6 @@
 """Writing a file so that a failure or a power cut leaves the old one whole."""
 
+import filecmp
 import io
 import os
 from collections.abc import Iterator
@@ -7,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from greenhouse_edge.errors import UserError
+from greenhouse_edge.errors import UserError, log
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Yield a draft to write, which takes the place of `path` if all goes well."""
+def replacing(path: Path, keep_old: bool = False) -> Iterator[BinaryIO]:
+    """Yield a draft to write, which takes the place of `path` if all goes well. `keep_old` renames a different one."""
     try:
         if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
             with path.open("ab") as stream:  # a pipe, or a device such as /dev/stdout
@@ -25,6 +26,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            if keep_old and target.exists() and target.stat().st_size and not filecmp.cmp(draft, target, shallow=False):
+                log.info("the earlier %s is kept as %s", path, set_aside(target, "old"))
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -35,8 +38,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def replacing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    with replacing(path) as draft:
+def replacing_text(path: Path, encoding: str = "utf-8", keep_old: bool = False) -> Iterator[TextIO]:
+    with replacing(path, keep_old) as draft:
         text = io.TextIOWrapper(draft, encoding, newline="")
         yield text
         text.detach()
@@ -50,10 +53,10 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise UserError(f"cannot write {path}: the folder {path.parent} does not exist")
 
 
-def set_aside(path: Path) -> Path:
-    """Rename a damaged file, and SQLite's companions of it, so that nothing is lost."""
+def set_aside(path: Path, why: str = "damaged") -> Path:
+    """Rename a file, and SQLite's companions of it, so that nothing is lost."""
     number = 1
-    while (kept := path.with_name(f"{path.name}.damaged-{number}")).exists():
+    while (kept := path.with_name(f"{path.name}.{why}-{number}")).exists():
         number += 1
     for suffix in ("", "-wal", "-shm"):
         if (part := Path(f"{path}{suffix}")).exists():

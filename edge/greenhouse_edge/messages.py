@@ -125,9 +125,8 @@ class Actuators(Message):
     devices: dict[str, DeviceState]
 
     @property
-    def values(self) -> dict[Literal["vent", "curtain"], float]:
-        known: dict[Literal["vent", "curtain"], float | None] = {"vent": self.vent, "curtain": self.curtain}
-        return {name: value for name, value in known.items() if value is not None}
+    def values(self) -> dict[str, float]:
+        return {name: value for name in ("vent", "curtain") if (value := getattr(self, name)) is not None}
 
     def holds_at(self, time: float) -> bool:
         return self.time.timestamp() - 60 <= time <= self.valid_until.timestamp()

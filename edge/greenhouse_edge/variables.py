@@ -23,12 +23,12 @@ RANGES = {
 }
 VARIABLES = tuple(RANGES)
 TARGETS = VARIABLES[:2]
+FORECAST_COLUMNS = tuple(name + end for name in TARGETS for end in ("", "_low", "_high"))
 
 # Healthy sensors overshoot the end of their scale by up to this much.
 OVERSHOOT = {"h_in": 5.0, "h_out": 5.0, "radiation": 20.0}
 # Half as large again as any 5-minute change in the measured greenhouses that we have seen.
 LARGEST_JUMP = {"t_in": 15.0, "h_in": 60.0, "t_out": 15.0}
-JUMP_MEMORY_SECONDS = 4 * STEP_SECONDS
 
 Values = Mapping[str, float]
 """Measurements by variable name. A missing one is absent."""
@@ -42,29 +42,3 @@ def possible(values: Values) -> dict[str, float]:
         if low - slack <= value <= high + slack:
             kept[name] = min(max(value, low), high)
     return kept
-
-
-class SensorCheck:
-    """Drops impossible values, and holds back a wild jump until the next reading confirms it.
-
-    Use it once, where data come in: each further pass would hold a real jump back again.
-    """
-
-    def __init__(self) -> None:
-        self._believed: dict[str, tuple[float, float]] = {}
-        self._doubted: dict[str, float] = {}
-
-    def believable(self, time: float, values: Values) -> dict[str, float]:
-        return {name: value for name, value in possible(values).items() if not self._is_spike(name, time, value)}
-
-    def _is_spike(self, name: str, time: float, value: float) -> bool:
-        limit = LARGEST_JUMP.get(name)
-        if limit is None:
-            return False
-        then, before = self._believed.get(name, (time, value))
-        doubted = self._doubted.pop(name, before)
-        if abs(time - then) <= JUMP_MEMORY_SECONDS and min(abs(value - before), abs(value - doubted)) > limit:
-            self._doubted[name] = value
-            return True
-        self._believed[name] = (time, value)
-        return False

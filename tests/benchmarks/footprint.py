@@ -11,8 +11,8 @@ from contextlib import closing
 from pathlib import Path
 
 from greenhouse_bridge.emulator import Emulator
-from greenhouse_edge.history.csv_file import read_history
 from greenhouse_edge.history.store import Store
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.variables import VARIABLES
 from greenhouse_training.demo.broker import embedded_broker
 from tests.parts import GREENHOUSE, Subscriber, eventually, write_config

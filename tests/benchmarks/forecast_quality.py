@@ -14,7 +14,7 @@ from greenhouse_edge.forecast.evaluation import evaluate
 from greenhouse_edge.forecast.forecaster import Forecaster
 from greenhouse_edge.forecast.learning import learner
 from greenhouse_edge.forecast.model import Model
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 
 DAY = 86400
 RECORDS = ("bleiswijk-cucumber-2018", "ohio-2024", "zacatecas-2020")

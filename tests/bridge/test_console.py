@@ -9,7 +9,7 @@ import pytest
 import serial
 
 from greenhouse_bridge.davis import console
-from greenhouse_bridge.emulator import loop_packet
+from greenhouse_bridge.emulator.frames import loop_packet
 from greenhouse_bridge.link import LinkError, SerialLink
 from greenhouse_bridge.traffic import Event, RecordingLink, ReplayLink
 

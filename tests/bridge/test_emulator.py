@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 from weewx.drivers.vantage import Vantage
 
@@ -18,3 +20,15 @@ def test_weewx_reads_the_right_values(inside, loop_request):
         assert {name: packet[name] for name in expected} == pytest.approx(expected)
         assert packet["windSpeed10"] == pytest.approx(10)
     assert {dashed.get(name) for name in expected} == {None}
+
+
+def test_weewx_downloads_the_archive(inside):
+    start = datetime.fromisoformat("2026-06-01T12:00")
+    for number in range(2600):
+        inside.logger.log(start + timedelta(minutes=5 * number), inside.fields | {"outside_humidity": number % 100})
+    station = Vantage(type="serial", port=str(inside.path))
+    try:
+        records = list(station.genArchiveRecords((start + timedelta(minutes=5 * 2552)).timestamp()))
+    finally:
+        station.closePort()
+    assert [(record["outTemp"], record["outHumidity"]) for record in records] == [(86, n) for n in range(53, 100)]

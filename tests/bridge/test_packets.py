@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from greenhouse_bridge.davis.archive import Page, Record
 from greenhouse_bridge.davis.fields import PacketError
 from greenhouse_bridge.davis.loop import Loop
-from greenhouse_bridge.emulator import _with_crc, loop_packet
+from greenhouse_bridge.emulator.frames import loop_packet, with_crc
 
 
 def as_weewx(packet):
@@ -95,7 +95,7 @@ def test_any_one_flipped_bit_is_rejected():
 
 @given(st.binary(min_size=265, max_size=265))
 def test_junk_under_a_good_crc_gives_possible_humidity_or_none(junk):
-    packets = list(Page.from_bytes(_with_crc(junk)).records)
+    packets = list(Page.from_bytes(with_crc(junk)).records)
     with suppress(PacketError):
-        packets.append(Loop.from_bytes(_with_crc(b"LOO\0" + bytes([junk[0] % 3]) + junk[:92])))
+        packets.append(Loop.from_bytes(with_crc(b"LOO\0" + bytes([junk[0] % 3]) + junk[:92])))
     assert all(0 <= (packet.outside_humidity or 0) <= 100 for packet in packets if packet)

@@ -7,8 +7,8 @@ from tests.parts import write_config
 
 def test_greenhouse_air_comes_from_the_inside_consoles_outside_fields(tmp_path):
     config = load_config(write_config(tmp_path, 1883, '[stations.outside]\nport = "socket://localhost:22222"'))
-    assert config.stations.fields["inside"] == {"t_in": "outside_temperature", "h_in": "outside_humidity"}
-    assert set(config.stations.fields["outside"]) == {"t_out", "h_out", "wind", "radiation"}
+    assert config.fields["inside"] == {"t_in": "outside_temperature", "h_in": "outside_humidity"}
+    assert set(config.fields["outside"]) == {"t_out", "h_out", "wind", "radiation"}
     assert config.site.state_dir == tmp_path / "state"
 
 

@@ -98,7 +98,7 @@ def test_sudden_sun_acts_before_the_temperature_does():
 
 @pytest.mark.parametrize(
     ("t_in", "t_out", "h_out", "dries"),
-    [(22, 15, 60, True), (22, 28, 90, False), (14, 5, 50, False), (22, None, None, False)],
+    [(22, 15, 60, True), (22, 28, 90, False), (14, 5, 50, False), (22, None, None, False), (18, -10, 80, False)],
 )
 def test_drying_needs_drier_air_and_heat_to_spare(t_in, t_out, h_out, dries):
     decision = House().minutes(t_in=t_in, h_in=95, t_out=t_out, h_out=h_out)
@@ -151,9 +151,26 @@ def test_the_end_of_an_override_is_bumpless_and_the_integral_waited():
 def test_stale_data_fall_back_on_the_weather(t_out, low, high):
     house = House()
     house.minutes(t_in=26, t_out=t_out)
-    decision = house.minutes(12)
+    decision = house.minutes(70, t_out=t_out)
     assert decision.mode == "fallback"
     assert low <= decision.extractors <= high
+
+
+@pytest.mark.parametrize(("t_in", "level"), [(5, 0), (39, 1)])
+def test_a_sensor_lost_at_a_limit_keeps_its_answer(t_in, level):
+    house = House()
+    house.minutes(3, t_in=t_in)
+    decision = house.minutes(20)
+    assert (decision.mode, decision.extractors, decision.side_curtain) == ("fallback", level, 1 - level)
+
+
+@pytest.mark.parametrize(("noon", "low", "high"), [(31, 0.9, 1), (16, 0, 0)])
+def test_with_no_readings_at_all_it_does_as_it_did_yesterday(noon, low, high):
+    house = House()
+    house.minutes(120, t_in=noon)
+    house.minutes(13 * 60, t_in=12)
+    assert house.minutes(30).extractors == 0
+    assert low <= house.minutes(9 * 60 + 40).extractors <= high
 
 
 @pytest.mark.parametrize("offset", [-3600, -30, 0, 3600])
@@ -243,11 +260,14 @@ def test_nothing_breaks_a_limit_a_minimum_time_or_a_range(events):
         if (wind or 0) >= 15:
             assert (decision.curtain, decision.side_curtain) == (0, 1)
 
-        before, levels = levels, house.equipment.update(decision, now)
+        decided = house.equipment.update(decision, now)
+        before, levels = levels, levels | decided
         assert all(0 <= level <= 1 for level in levels.values())
         assert levels["v"] == 0 or levels["v"] >= 0.25
         for fan in house.config.fans:
-            on, was_on, age = bool(levels[fan.name]), bool(before[fan.name]), now - changed.get(fan.name, 0)
+            on, was_on, age = bool(levels[fan.name]), bool(before[fan.name]), now - changed.get(fan.name, -math.inf)
+            if fan.name in decided and not on:
+                changed.setdefault(fan.name, now)
             if on != was_on:
                 assert age >= (fan.min_off_seconds if on else fan.min_on_seconds)
                 changed[fan.name] = now

@@ -91,6 +91,28 @@ def test_commands_are_renewed_never_retained_and_checked(bench):
     ]
 
 
+def test_a_dead_fan_is_noticed_although_it_obeys_every_stop(bench):
+    bench.relay.stuck = True
+    bench.start()
+    for _ in range(2):
+        for level in (1, 0):
+            bench.send("control/override", json.dumps({"extractors": level}))
+            bench.minutes(4, 20)
+    assert [(a["name"], a["active"]) for a in bench.relay.json("alarm")] == [("not_following:east", True)]
+
+
+def test_a_restart_in_the_heat_stops_no_fan_and_remembers_a_storm(bench):
+    more = FAN.replace("east", "west") + "channel = 2"
+    for away in (0, 75, 5000):
+        bench.clock.advance(away)
+        bench.start(more)
+        assert (bench.minutes(3, 40)["mode"] == "storm") == (away == 75)
+        bench.clock.advance(1)
+        bench.send("reading", Reading(time=utc(bench.clock.now()), t_in=40, wind=20).model_dump_json())
+        bench.running.close()
+    assert set(bench.relay.texts("/cmnd/relay/POWER1") + bench.relay.texts("/cmnd/relay/POWER2")) == {"ON"}
+
+
 def test_shadow_mode_only_says_what_it_would_do(bench):
     bench.start("[control]\nshadow = true")
     assert bench.minutes(2, 33)["shadow"]

@@ -1,54 +1,23 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from greenhouse_edge.clock import SteppedClock
+from greenhouse_edge.config import load_config
+from greenhouse_edge.control.controller import Controller
 from greenhouse_edge.errors import UserError
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.forecast.outlook import uninformed
+from greenhouse_edge.history.checks import SensorCheck, believable
 from greenhouse_edge.history.store import Store
-from tests.parts import NOON
+from greenhouse_edge.importing.reader import read_history
+from tests.parts import NOON, greenhouse, write_config
 
-HEADER, FIRST, SECOND = "time,t_in,h_in,wind", "2026-06-01T14:00:00+02:00,20.5,60,", "2026-06-01T12:05:00Z,21,61,2.5"
-CLEAN = f"{HEADER}\n{FIRST}\n{SECOND}\n"
 SAMPLES = [(NOON, {"t_in": 20.5, "h_in": 60}), (NOON + 300, {"t_in": 21, "h_in": 61, "wind": 2.5})]
-
-
-def read(tmp_path, text):
-    (tmp_path / "h.csv").write_text(text, newline="")
-    return list(read_history(tmp_path / "h.csv").samples())
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLEAN,
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN.replace(",", ", ").replace("t_in", "T In"),
-        f"House 1\n\n{HEADER}\n{SECOND}\n,,,\n{FIRST}---\n{SECOND}\n",
-        CLEAN.replace("12:05:00", "12:04:00"),
-    ],
-)
-def test_files_as_people_save_them_read_the_same(tmp_path, text):
-    assert read(tmp_path, text) == SAMPLES
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "no header"),
-        (HEADER, "no values of t_in"),
-        (CLEAN.replace("h_in", "rh"), "h_in is missing"),
-        (CLEAN.replace("+02:00", ""), "line 2.*no UTC offset"),
-        (CLEAN.replace("21,", "warm,"), "line 3: t_in is 'warm'"),
-        (CLEAN.replace("2.5", "2,5"), "line 3: 5 cells"),
-        (CLEAN.replace("20.5", "68").replace("21,", "70,"), "another unit"),
-        (CLEAN + FIRST.replace("60", "70"), "different values"),
-    ],
-)
-def test_an_unclear_file_is_refused_with_the_cause(tmp_path, text, message):
-    with pytest.raises(UserError, match=message):
-        read(tmp_path, text)
 
 
 def test_a_mark_visited_twice_goes_to_the_trusted_clock_and_loses_nothing(tmp_path):
@@ -75,3 +44,62 @@ def test_a_newer_schema_is_left_alone(tmp_path):
         database.execute("PRAGMA user_version = 99")
     with closing(Store(tmp_path)) as store, pytest.raises(UserError, match="newer"):
         store.add(*SAMPLES[0])
+
+
+def test_an_import_fills_in_but_never_overwrites_and_twice_changes_nothing(tmp_path):
+    source, config = tmp_path / "h.csv", write_config(tmp_path, 1, "[offsets]\nt_in = -1")
+    source.write_text("Time,Temp,RH,Wind (km/h)\n2026-06-01 13:00,31,90,36\n2026-06-01 13:10,32,91,\n")
+    (tmp_path / "state").mkdir()
+    with closing(Store(tmp_path / "state")) as store:
+        store.add(*SAMPLES[0])
+        said = [greenhouse("import", source, "--config", config, check=True).stdout for _ in range(2)]
+        assert ["Stored 2 new" in said[0], "Stored 0 new" in said[1]] == [True, True]
+        expected = [(NOON, {"t_in": 20.5, "h_in": 60, "wind": 10}), (NOON + 600, {"t_in": 31, "h_in": 91})]
+        assert list(store.newest(5, NOON + 600)) == expected
+
+        source.write_text(source.read_text() + "2026-06-01 13:20,33,92,0\n2026-06-01 13:30,oops,92,0\n")
+        assert "line 5" in greenhouse("import", source, "--config", config).stderr
+        assert list(store.between(0, 2 * NOON)) == expected
+
+
+def test_export_and_backup_while_the_service_holds_the_database(tmp_path):
+    config = write_config(tmp_path, 1)
+    decision = Controller(load_config(config), SteppedClock(NOON)).decide()
+    (tmp_path / "state").mkdir()
+    with closing(Store(tmp_path / "state")) as store:
+        for time, values in (*SAMPLES, (NOON + 86400, {"t_in": 1})):
+            store.add(time, values, True, uninformed(time, values).message("m"), [decision])
+        day = ("--from", "2026-06-01", "--to", "2026-06-01")
+        greenhouse("export", "--config", config, "--out", tmp_path / "out", *day, check=True)
+        greenhouse("backup", "--config", config, "--out", tmp_path / "copy", check=True)
+    assert list(read_history(tmp_path / "out/readings.csv").samples()) == SAMPLES
+    forecasts, commands = (
+        (tmp_path / f"out/{name}.csv").read_text().splitlines() for name in ("forecasts", "commands")
+    )
+    assert (len(forecasts), forecasts[1]) == (25, "2026-06-01T13:00:00+01:00,5,20.5,19.5,21.5,60.0,56.0,64.0,filling")
+    assert commands[1].startswith(f"2026-06-01T13:00:00+01:00,fallback,{decision.extractors},")
+    with closing(Store(tmp_path / "copy")) as copy:
+        assert list(copy.between(0, NOON + 300)) == SAMPLES
+
+
+def test_a_stuck_sensor_is_dropped_but_a_still_or_saturated_night_is_not():
+    times, check = NOON + 300 * np.arange(1200), SensorCheck()
+    assert np.isnan(believable("t_in", times, np.full(1200, 20.0))).tolist() == [False] * 288 + [True] * 912
+    assert not np.isnan(believable("h_in", times, np.full(1200, 99.0))).any()
+    assert all(check.believable(time, {"h_in": 80}) for time in times[:200])
+
+
+@given(st.lists(st.tuples(st.sampled_from([60, 300, 3000, 50000]), st.sampled_from([20, 20, 20, 21, 40, 60, 999]))))
+def test_live_and_imported_data_get_the_same_checks(steps):
+    times, values = np.cumsum([step for step, _ in steps]), np.array([value for _, value in steps], float)
+    check = SensorCheck()
+    live = [
+        check.believable(time, {"t_in": value}).get("t_in", np.nan) for time, value in zip(times, values, strict=True)
+    ]
+    np.testing.assert_array_equal(live, believable("t_in", times, values))
+
+
+def test_real_records_lose_no_more_than_a_trace(data):
+    for path in (data / "long").glob("*.csv"):
+        present = pd.read_csv(path).iloc[:, 1:].notna().sum().sum()
+        assert np.isfinite(read_history(path).values).sum() > 0.9999 * present, path.name

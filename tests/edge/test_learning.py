@@ -16,8 +16,8 @@ from greenhouse_edge.forecast.learning.rounding import Rounding
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
 from greenhouse_edge.forecast.outlook import uninformed
 from greenhouse_edge.forecast.pipeline import Pipeline
-from greenhouse_edge.history.csv_file import read_history
 from greenhouse_edge.history.store import Store
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.messages import Reading
 from greenhouse_training.learning.export import export, load_network
 from tests.parts import NOON, write_config

@@ -11,12 +11,12 @@ from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.clock import SteppedClock, utc
 from greenhouse_edge.config import load_config
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
-from greenhouse_edge.forecast.outlook import COLUMNS
 from greenhouse_edge.forecast.pipeline import Pipeline
 from greenhouse_edge.forecast.replay import replay
 from greenhouse_edge.forecast.service import forecast_service
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.messages import Reading
+from greenhouse_edge.variables import FORECAST_COLUMNS
 from greenhouse_training.demo.broker import embedded_broker
 from greenhouse_training.learning.export import export, load_network
 from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
@@ -35,7 +35,7 @@ def run(path, clock, polls, before_poll=lambda _: None, record=None):
         assert service.connection.subscribed.wait(20)
         for number in range(polls):
             before_poll(number)
-            while service.relearn():
+            while service.do_chores():
                 pass
             service.poll()
             clock.advance(300)
@@ -102,6 +102,42 @@ def test_one_console_can_give_inside_and_outside(tmp_path, inside, port):
     assert (reading["t_in"], reading["h_in"], reading["t_out"], reading["h_out"]) == (20, 40, 30, None)
 
 
+def test_variables_from_topics_while_they_are_fresh(tmp_path, inside, port):
+    config = write_config(
+        tmp_path,
+        port,
+        '[inputs.radiation]\ntopic = "sun"\nmax_age_seconds = 100',
+        '[inputs.t_out]\ntopic = "weather/loop"\nfield = "outTemp_F"\nunit = "F"',
+        '[inputs.vent]\ntopic = "fan"\nfield = "state.on"\nunit = "%"',
+        "[offsets]\nt_in = -0.5",
+    )
+    clock = SteppedClock(NOON)
+    with Subscriber(port, "greenhouse/#") as other, forecast_service(load_config(config), clock) as service:
+        assert service.connection.subscribed.wait(20)
+
+        def reading(seconds, **payloads):
+            for topic, payload in payloads.items():
+                other.client.publish(topic.replace("_", "/"), payload)
+            eventually(lambda: service.connection.inbox.qsize() >= len(payloads))
+            service.listen(0)
+            clock.advance(seconds)
+            service.poll()
+            latest = eventually(
+                lambda: [r for r in other.json("reading") if r["time"][11:19] == f"{utc(clock.now()):%X}"]
+            )
+            return [latest[0][name] for name in ("t_in", "radiation", "t_out", "vent")]
+
+        assert reading(1, sun="640", weather_loop='{"outTemp_F": "50.0"}', fan='{"state": {"on": 40}}') == [
+            29.5,
+            640,
+            10,
+            0.4,
+        ]
+        assert reading(120, weather_loop='{"windSpeed": 3}', fan="[") == [29.5, None, 10, 0.4]
+        old = json.dumps({"outTemp_F": 90, "dateTime": NOON - 3600})
+        assert reading(1, sun="nan", weather_loop=old, fan='{"state": {"on": "ON"}}') == [29.5, None, None, 1]
+
+
 def test_a_restart_goes_on_as_if_nothing_had_happened(tmp_path, inside, port):
     def warming():
         inside.fields |= {"outside_temperature": 20 + (clock.now() - NOON) / 900}
@@ -156,14 +192,14 @@ def test_a_model_is_changed_without_a_restart_and_damage_falls_back(tmp_path, in
     other = tmp_path / "other.onnx"
     export(load_network(SHIPPED_MODEL), other, {"copy": True})
     config, clock = write_config(tmp_path, port), SteppedClock(NOON)
-    commands = {1: ("install", other, "--force"), 3: ("rollback",), 5: ("rollback",)}
+    commands = {1: ("install", other, "--force"), 3: ("rollback",), 5: ("install", other, "--force")}
 
     def change(number):
         if number in commands:
             greenhouse("model", *commands[number], "--config", config, check=True)
 
     forecasts, names = run(config, clock, 7, change)[1], (model.name, Model(other).name)
-    assert [names.index(forecast["model"]) for forecast in forecasts] == [0, 0, 1, 1, 0, 0, 1]
+    assert [names.index(forecast["model"]) for forecast in forecasts] == [0, 1, 1, 0, 0, 1, 1]
     assert [forecast["window_steps"] for forecast in forecasts] == [1, 2, 3, 4, 5, 6, 7]
     (tmp_path / f"state/models/{names[1]}.onnx").write_bytes(b"rot")
     assert run(config, clock, 1)[1][0]["model"] == model.name
@@ -189,7 +225,9 @@ def test_run_replay_and_backtest_agree_while_learning(tmp_path, inside, port, mo
         "time,t_in,h_in\n" + "".join("{time},{t_in},{h_in}\n".format(**r) for r in readings)
     )
     table = greenhouse("backtest", tmp_path / "h.csv", "--config", config, "--out", "/dev/stdout").stdout.splitlines()
-    published = [[horizon[name] for name in COLUMNS] for forecast in forecasts for horizon in forecast["horizons"]]
+    published = [
+        [horizon[name] for name in FORECAST_COLUMNS] for forecast in forecasts for horizon in forecast["horizons"]
+    ]
     assert [[float(cell) for cell in line.split(",")[2:]] for line in table[1:]] == published
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.demo.rig import Rig
 from greenhouse_training.demo.worlds import RecordedHouse, SimulatedHouse
 from tests.parts import GREENHOUSE, eventually

@@ -4,7 +4,7 @@ import torch
 
 from greenhouse_edge import config
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.learning.export import export, load_network
 from greenhouse_training.learning.fitting import Recipe, fit
 from greenhouse_training.learning.network import Network, Shape

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from greenhouse_edge.errors import UserError
 from greenhouse_edge.forecast.forecaster import Forecaster
 from greenhouse_edge.forecast.model import Model
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.learning import site_model, verdict
 from greenhouse_training.learning.site_data import split
 from greenhouse_training.learning.site_model import Choices
@@ -66,12 +67,20 @@ def test_no_answer_of_one_part_lies_in_the_next(history_csv):
 
 def test_too_little_or_constant_data_are_refused(history_csv):
     history = read_history(history_csv)
-    for little in (history[:100], history[:3], history[::12]):
+    for little in (history[:100], history[:3]):
         with pytest.raises(UserError, match="at least a day"):
             split(little, None)
     history.values[:, 1] = 60
     with pytest.raises(UserError, match="h_in is always 60"):
         split(history, None)
+
+
+def test_ten_minute_data_are_judged_only_where_they_were_measured(tmp_path, history_csv, capsys):
+    lines = history_csv.read_text().splitlines()
+    (tmp_path / "h.csv").write_text("\n".join(lines[::2]))
+    assert np.isnan(split(read_history(tmp_path / "h.csv"), None).training.changes[:, ::2]).all()
+    site_model.train(tmp_path / "h.csv", tmp_path / "m.onnx", None, Choices(hybrid="serial", steps=20))
+    assert re.findall(r"^│ (\d+) ", capsys.readouterr().out, re.MULTILINE) == ["10", "20", "30", "40", "50", "60"]
 
 
 def test_two_columns_and_a_long_gap_are_enough(tmp_path, history_csv, caplog):

@@ -69,11 +69,13 @@ site_option = click.option("--config", type=options.FILE, help="Take the site's 
 @click.option("--tune", type=click.IntRange(0, 1000), default=0, help="Let Optuna try this many settings.")
 @click.option("--steps", type=click.IntRange(20), help="Training batches.  [default: 600, or 2500 from scratch]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-def train(history: Path, out: Path, config: Path | None, **choices: Any) -> None:
-    """Train a hybrid Elman model on a history CSV."""
+@options.reading
+def train(history: Path, out: Path, config: Path | None, **said: Any) -> None:
+    """Train a hybrid Elman model on a history."""
     with needs_extra("train"):
         from greenhouse_training.learning.site_model import Choices, train
-    train(history, out, config, Choices(**choices))
+    choices = Choices(**{name: said.pop(name) for name in Choices.__dataclass_fields__})
+    train(history, out, config, choices, options.hints(config, **said))
 
 
 @click.command()
@@ -84,20 +86,23 @@ def train(history: Path, out: Path, config: Path | None, **choices: Any) -> None
 @click.option("--minutes", type=click.Choice(HORIZON_MINUTES), default=5, show_default=True, help="How far ahead.")
 @click.option("--seeds", type=click.IntRange(3, 30), default=3, show_default=True)
 @click.option("--epochs", type=click.IntRange(1, 1000), default=1000, show_default=True, help="At most.")
-def study(history: Path, out: Path, config: Path | None, **plan: int) -> None:
-    """Repeat the paper's comparison of networks on a history CSV."""
+@options.reading
+def study(history: Path, out: Path, config: Path | None, **said: Any) -> None:
+    """Repeat the paper's comparison of networks on a history."""
     with needs_extra("train"):
         from greenhouse_training.study.experiments import Plan
         from greenhouse_training.study.run import study
-    click.echo(study(history, out, config, Plan(**plan)))
+    plan = Plan(**{name: said.pop(name) for name in Plan.__dataclass_fields__})
+    click.echo(study(history, out, config, plan, options.hints(config, **said)))
 
 
 @click.command()
 @options.history
 @options.config
 @click.option("--out", type=options.FILE, default="tune.png", show_default=True, help="The before-and-after plot.")
-def tune(history: Path, config: Path, out: Path) -> None:
-    """Suggest PID gains from a history CSV."""
+@options.reading
+def tune(history: Path, config: Path, out: Path, **said: Any) -> None:
+    """Suggest PID gains from a history."""
     with needs_extra("train"):
         from greenhouse_training.tuning.tune import tune
-    click.echo(tune(history, config, out))
+    click.echo(tune(history, config, out, options.hints(config, **said)))

@@ -1,6 +1,7 @@
 """The commands that a plain install has."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -65,28 +66,31 @@ def replay(serial_log: Path, model: Path | None, speed: float | None) -> None:
 @click.option("--out", type=options.FILE, required=True, help="The forecast CSV to write.")
 @options.model
 @click.option("--config", type=options.FILE, help="Take the site's position and model from here.")
-def backtest(history: Path, out: Path, model: Path | None, config: Path | None) -> None:
-    """Write what `run` would have forecast for a history CSV."""
+@options.reading
+def backtest(history: Path, out: Path, model: Path | None, config: Path | None, **said: Any) -> None:
+    """Write what `run` would have forecast for a history."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
     from greenhouse_edge.config import load_config
     from greenhouse_edge.files import check_output, replacing_text
+
+    check_output(out, history, model, config)
+    loaded = load_config(config) if config else None
+    with ProcessPoolExecutor(1, get_context("fork")) as reader:  # so that pandas' 40 MB are given back
+        samples = reader.submit(options.read, history, config, **said).result()
+
     from greenhouse_edge.forecast.backtest import backtest
     from greenhouse_edge.forecast.forecaster import Forecaster
     from greenhouse_edge.forecast.installed import Installed
     from greenhouse_edge.forecast.model import Model
-    from greenhouse_edge.history.csv_file import read_history
 
-    check_output(out, history, model, config)
-    if config:
-        site = load_config(config).site
-        forecaster = Forecaster(Model(model) if model else Installed(site.state_dir).load(), site.position)
-    else:
-        forecaster = Forecaster(Model(model))
-    samples = read_history(history)
+    network = Installed(loaded.site.state_dir).load() if loaded and not model else Model(model)
     with replacing_text(out) as file:
-        informed = backtest(samples, forecaster, file)
+        informed = backtest(samples, Forecaster(network, loaded.site.position if loaded else None), file)
     log.info("%d samples, %d forecasts from a full window, written to %s", len(samples), informed, out)
     if not informed:
-        log.warning("the window never filled: that takes ten samples of t_in and h_in, 5 minutes apart")
+        log.warning("the window never filled: that takes 45 minutes of t_in and h_in")
 
 
 ALL = [run, control, replay, backtest]

@@ -1,8 +1,18 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import click
+
+from greenhouse_edge.variables import VARIABLES
+
+if TYPE_CHECKING:
+    from greenhouse_edge.history.table import History
+    from greenhouse_edge.importing.sheet import Hints
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -16,3 +26,56 @@ def positive(text: str) -> float:
 config = click.option("--config", type=FILE, required=True, help="The site's TOML file.")
 model = click.option("--model", type=FILE, help="An ONNX model.  [default: the shipped one]")
 history = click.argument("history", type=FILE)
+
+
+def zone(text: str) -> tzinfo:
+    try:
+        return datetime.strptime(text, "%z").tzinfo or UTC if text[:1] in "+-" else ZoneInfo(text)
+    except (ValueError, KeyError, OSError):
+        raise ValueError("write it like Europe/Amsterdam, UTC or -05:00") from None
+
+
+def column(text: str) -> tuple[str, str]:
+    variable, equals, name = text.partition("=")
+    if not equals or variable.strip() not in ("time", *VARIABLES):
+        raise ValueError(f"write VARIABLE=NAME, with one of time, {', '.join(VARIABLES)}")
+    return variable.strip(), name
+
+
+def _choice(*words: str) -> click.Choice[str]:
+    return click.Choice(words, case_sensitive=False)
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that settle what a file leaves open."""
+    for option in (
+        click.option("--column", "columns", type=column, multiple=True, metavar="VARIABLE=NAME", help="Name a column."),
+        click.option("--date-order", type=_choice("dmy", "mdy", "ymd")),
+        click.option("--wind-unit", type=_choice("m/s", "km/h", "mph", "knots")),
+        click.option("--temperature-unit", type=_choice("C", "F")),
+        click.option("--timezone", type=zone, metavar="ZONE", help="Of times without an offset."),
+        click.option(
+            "--station", type=_choice("inside", "outside"), multiple=True, help="Where a Davis sensor suite stood."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def hints(config: Path | None, station: tuple[str, ...], timezone: tzinfo | None, **said: Any) -> "Hints":
+    """From the options of `reading`, and the site's config if there is one."""
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.config.stations import DEFAULT_FIELDS
+    from greenhouse_edge.importing.sheet import Hints
+
+    if config:
+        loaded = load_config(config)
+        said |= {"fields": DEFAULT_FIELDS | loaded.fields, "offsets": loaded.offsets}
+        timezone = timezone or loaded.site.timezone
+    return Hints(station[0] if station else None, timezone, **said)
+
+
+def read(path: Path, config: Path | None, **said: Any) -> "History":
+    from greenhouse_edge.importing.reader import read_history
+
+    return read_history(path, hints(config, **said))

@@ -2,16 +2,18 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from greenhouse_edge.config.base import Table, first_problem
 from greenhouse_edge.config.control import Alarms, Control
 from greenhouse_edge.config.equipment import Curtain, Fan
+from greenhouse_edge.config.inputs import Input, check_units, known_variables
 from greenhouse_edge.config.site import House, Mqtt, Site
 from greenhouse_edge.config.stations import Station, Stations
 from greenhouse_edge.errors import UserError
+from greenhouse_edge.variables import TARGETS
 
 __all__ = ["Config", "Control", "House", "Mqtt", "Site", "Station", "load_config"]
 
@@ -20,7 +22,9 @@ LARGEST_BYTES = 100_000
 
 class Config(Table):
     site: Site
-    stations: Stations | None = None
+    stations: Stations = Field(default_factory=Stations)
+    inputs: dict[str, Input] = Field({})
+    offsets: dict[str, Annotated[float, Field(ge=-20, le=20)]] = Field({})
     mqtt: Mqtt = Field(default_factory=Mqtt)
     house: House = Field(default_factory=House)
     control: Control = Field(default_factory=Control)
@@ -31,6 +35,26 @@ class Config(Table):
     @property
     def stale_seconds(self) -> int:
         return self.control.stale_seconds or max(300, 2 * self.site.poll_seconds + 60)
+
+    @property
+    def fields(self) -> dict[str, dict[str, str]]:
+        return self.stations.mapping(self.inputs)
+
+    @property
+    def measured(self) -> list[str]:
+        """The variables that have a source."""
+        return [*self.inputs, *(variable for fields in self.fields.values() for variable in fields)]
+
+    @model_validator(mode="after")
+    def _one_source_each(self) -> Self:
+        known_variables({**self.inputs, **self.offsets})
+        check_units(self.inputs)
+        for variable in (*TARGETS, *self.measured):
+            if self.measured.count(variable) > 1:
+                raise ValueError(f"{variable} has two sources; remove it from the fields of a station")
+            if self.measured and variable not in self.measured:
+                raise ValueError(f"no station gives {variable}; add [stations.inside] or [inputs.{variable}]")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

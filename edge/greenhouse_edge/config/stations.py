@@ -1,6 +1,7 @@
 """The consoles, and which of their fields is which variable."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -12,7 +13,6 @@ from pydantic import (
 
 from greenhouse_bridge.davis.console import HUMIDITIES, TEMPERATURES
 from greenhouse_edge.config.base import Table, suggestion
-from greenhouse_edge.variables import TARGETS
 
 SOURCES = {
     "t_in": TEMPERATURES,
@@ -63,23 +63,16 @@ class Stations(Table):
     def present(self) -> dict[str, Station]:
         return {role: station for role, station in self if station}
 
-    @property
-    def fields(self) -> dict[str, dict[str, str]]:
-        """For each station, the console field behind each variable. What is mapped by hand leaves the defaults."""
-        taken = {variable for station in self.present.values() for variable in station.fields or ()}
+    def mapping(self, elsewhere: Iterable[str] = ()) -> dict[str, dict[str, str]]:
+        """For each station, the console field behind each variable. What has another source leaves the defaults."""
+        taken = {*elsewhere, *(variable for station in self.present.values() for variable in station.fields or ())}
         return {
             role: station.fields or {name: field for name, field in DEFAULT_FIELDS[role].items() if name not in taken}
             for role, station in self.present.items()
         }
 
     @model_validator(mode="after")
-    def _one_source_each(self) -> Self:
-        mapped = [variable for fields in self.fields.values() for variable in fields]
-        for variable in SOURCES:
-            if mapped.count(variable) > 1:
-                raise ValueError(f"both stations give {variable}; remove it from the fields of one")
-            if variable in TARGETS and variable not in mapped:
-                raise ValueError(f"no station gives {variable}; add [stations.inside], or name it in `fields`")
+    def _two_ports(self) -> Self:
         if self.inside and self.outside and self.inside.port == self.outside.port:
             raise ValueError("both stations have the same port; for one console, keep one station and set `fields`")
         return self

@@ -44,8 +44,7 @@ def conditions(config: Config, inputs: Inputs, devices: Mapping[str, DeviceState
                 f"{name}_forecast", None if come_true else False, "it has come true" if come_true else "no forecast"
             )
 
-    mapped = {name for fields in config.stations.fields.values() for name in fields} if config.stations else set()
-    stale = [name for name in ("t_in", "h_in", *mapped & {"t_out"}) if inputs.value(name) is None]
+    stale = [name for name in ("t_in", "h_in", *{"t_out"} & set(config.measured)) if inputs.value(name) is None]
     causes = "".join(f"; {role}: {state.problem}" for role, state in inputs.stations.items() if state.problem)
     yield Condition(
         "stale_sensor", bool(stale), f"no fresh {', '.join(stale)}{causes}" if stale else "readings are fresh"

@@ -4,24 +4,25 @@ from datetime import timedelta
 
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
+from greenhouse_edge.control.fallback import Fallback
 from greenhouse_edge.control.inputs import Inputs
 from greenhouse_edge.control.loops import Loops
 from greenhouse_edge.control.requests import Override, SetPoints
 from greenhouse_edge.control.schedule import Schedule, daylight
-from greenhouse_edge.control.supervisor import OUTPUTS, PRECEDENCE, Limits, Proposal, Transfer, fallback, winners
+from greenhouse_edge.control.supervisor import OUTPUTS, PRECEDENCE, Limits, Proposal, Transfer, winners
 from greenhouse_edge.messages import Decision
 
 VALID_SECONDS = 90
-OUTSIDE_MEMORY_SECONDS = 86400  # for the fallback, an old outside temperature beats none
 
 
 class Controller:
     def __init__(self, config: Config, clock: Clock) -> None:
         self._config, self._clock = config, clock
         self.inputs, self.loops = Inputs(clock, config.stale_seconds), Loops(config)
-        self._schedule, self._limits = Schedule(config.site, config.control), Limits(config.control)
+        self._schedule, self.limits = Schedule(config.site, config.control), Limits(config.control)
         self._transfers = {output: Transfer() for output in OUTPUTS}
         self._before = clock.monotonic()
+        self.fallback = Fallback()
         self.set_points = SetPoints()
         self._override, self.override_ends = Override(), 0.0
 
@@ -44,17 +45,21 @@ class Controller:
         t_in, sun, override = inputs.value("t_in"), daylight(config.site, now), self.override
         goal = self._schedule.goal(now, t_in, self.set_points)
 
-        proposals = list(self._limits.propose(t_in, inputs.value("wind"), seconds))
+        proposals = list(self.limits.propose(t_in, inputs.value("wind"), seconds))
         if override.minutes:
             levels = {output: level for output in OUTPUTS if (level := getattr(override, output)) is not None}
             proposals.append(Proposal("override", levels, f"manual, for {override.minutes:.0f} more minutes"))
         proposals.append(
             self.loops.propose(inputs, goal, sun, seconds, overruled=set(winners(proposals)))
-            or fallback(config.control, goal.temperature, inputs.value("t_out", OUTSIDE_MEMORY_SECONDS), sun)
+            or self.fallback.propose(
+                config.control, now.timestamp(), seconds, goal.temperature, inputs.value("t_out"), sun
+            )
         )
         won = winners(proposals)
         first = min(won.values(), key=lambda proposal: PRECEDENCE.index(proposal.rule))
         levels = {o: round(self._transfers[o].follow(won[o].rule, won[o].levels[o], seconds), 3) for o in OUTPUTS}
+        if t_in is not None:  # drying is left out: it says nothing about heat
+            self.fallback.learn(now.timestamp(), t_in, levels["extractors"] * (t_in > goal.temperature - 2), sun)
         return Decision(
             time=now,
             valid_until=now + timedelta(seconds=VALID_SECONDS),

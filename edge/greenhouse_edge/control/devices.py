@@ -21,13 +21,24 @@ class Devices:
         self._grace = {curtain.name: curtain.travel_seconds for curtain in config.curtains}
         self._levels: dict[str, float] = {}
         self._changed: dict[str, float] = {}
+        self._heard: dict[str, float] = {}
+        self._failed_at: dict[str, float] = {}
         self._renewed = -math.inf
         self.topics = {topic for port in self._ports.values() for topic in port.topics()}
 
-    def hear(self, topic: str, payload: bytes) -> None:
-        for port in self._ports.values():
+    def hear(self, topic: str, payload: bytes, now: float) -> None:
+        for name, port in self._ports.items():
             if topic in port.topics():
                 port.hear(topic, payload.decode(errors="replace").strip())
+                self._heard[name] = now
+
+    def _reported(self, name: str, now: float) -> float | None:
+        """A plain device has no last will, so its silence is the only sign that it is gone."""
+        port = self._ports[name]
+        return port.level if port.lease() or now - self._heard.get(name, now) < LEASE_SECONDS else None
+
+    def forget(self) -> None:
+        self._levels = {}
 
     def commands(self, levels: Mapping[str, float], now: float) -> list[Publication]:
         """A changed level at once; every level and lease again and again."""
@@ -51,24 +62,32 @@ class Devices:
 
     def states(self, now: float) -> dict[str, DeviceState]:
         return {
-            name: DeviceState(commanded=level, reported=self._ports[name].level, following=self._follows(name, now))
+            name: DeviceState(commanded=level, reported=self._reported(name, now), following=self._follows(name, now))
             for name, level in self._levels.items()
         }
 
     def _follows(self, name: str, now: float) -> bool | None:
         """None when it cannot be told: the device has no way to answer, was not asked, or may be on its way."""
-        port = self._ports[name]
-        if self._config.control.shadow or not port.topics():
+        level, reported = self._levels[name], self._reported(name, now)
+        if self._config.control.shadow or not self._ports[name].topics():
             return None
-        if port.level is not None and abs(port.level - self._levels[name]) <= TOLERANCE:
+        if reported is not None and abs(reported - level) <= TOLERANCE:
+            # A dead fan obeys every order to stop. It has to do what it failed at.
+            if bool(self._failed_at.get(name, level)) != bool(level):
+                return False
+            self._failed_at.pop(name, None)
             return True
-        return False if now - self._changed[name] > ANSWER_SECONDS + self._grace.get(name, 0) else None
+        if now - self._changed[name] <= ANSWER_SECONDS + self._grace.get(name, 0):
+            return False if name in self._failed_at else None
+        if reported is not None and name not in self._grace:
+            self._failed_at[name] = level
+        return False
 
-    def positions(self) -> tuple[float | None, float | None]:
+    def positions(self, now: float) -> tuple[float | None, float | None]:
         """`vent` and `curtain` for the history: only what devices report, never what we merely asked for."""
 
         def mean(names: Iterable[str]) -> float | None:
-            levels = [self._ports[name].level for name in names]
+            levels = [self._reported(name, now) for name in names]
             known = [level for level in levels if level is not None]
             return round(fmean(known), 3) if known and known == levels else None
 

@@ -28,13 +28,13 @@ class Equipment:
         self.forget(now)
 
     def forget(self, now: float) -> None:
-        """A fan may have stopped just now; a curtain may be anywhere, so its first command always goes out."""
-        self._before, fans = now, {fan.name for fan in self._fans}
-        for name, motor in self.motors.items():
-            motor.level, motor.since = 0.0, now if name in fans else -math.inf
+        """The devices may be doing anything. Each is left alone until its turn to start, or until it is not needed."""
+        self._before = now
+        for motor in self.motors.values():
+            motor.level, motor.since = 0.0, -math.inf
 
     def update(self, decision: Decision, now: float) -> dict[str, float]:
-        """The level of each device, by name."""
+        """The level of each device that has been decided, by name."""
         for motor in self.motors.values():
             motor.run_seconds += bool(motor.level) * (now - self._before)
         self._before = now
@@ -45,7 +45,7 @@ class Equipment:
         for curtain in self._curtains:
             output: Output = "curtain" if curtain.kind == "shade" else "side_curtain"
             self._move(curtain, getattr(decision, output), decision.rules[output] in IMMEDIATE, now)
-        return {name: motor.level for name, motor in self.motors.items()}
+        return {name: motor.level for name, motor in self.motors.items() if math.isfinite(motor.since)}
 
     def _switch(self, fan: Fan, level: float, now: float) -> bool:
         """Start or stop a fan, if its minimum time is up and no other has just started."""
@@ -62,17 +62,26 @@ class Equipment:
     def _stage(self, fans: list[Fan], demand: float, now: float) -> None:
         """The least used fan starts first, and the most used stops first."""
         short = demand * len(fans) - sum(self.motors[fan.name].level for fan in fans)
-        wanted = float(short > 0)
+        wanted, slack = float(short > 0), 0.5 + self._hysteresis * (0 < demand < 1)  # all or none is always obeyed
         for fan in sorted(fans, key=lambda fan: self.motors[fan.name].run_seconds, reverse=not wanted):
-            needed = abs(short) > 0.5 + self._hysteresis and self.motors[fan.name].level != wanted
+            needed = abs(short) > slack and self.motors[fan.name].level != wanted
             if needed and self._switch(fan, wanted, now):
                 short -= math.copysign(1, short)
+        for fan in fans:
+            if short <= slack:
+                self._settle(fan, now)
+
+    def _settle(self, fan: Fan, now: float) -> None:
+        if math.isinf(self.motors[fan.name].since):
+            self.motors[fan.name].since = now
 
     def _vary(self, fan: Fan, demand: float, now: float) -> None:
         motor, speed = self.motors[fan.name], round(max(demand, fan.min_speed), 2)
-        runs = demand > fan.min_speed * (0.5 + (-self._hysteresis if motor.level else self._hysteresis))
+        runs = demand > fan.min_speed * (0.5 + (-0.2 if motor.level else 0.2))
         if runs != bool(motor.level):
             self._switch(fan, speed * runs, now)
+        if not runs:
+            self._settle(fan, now)
         if motor.level and (abs(speed - motor.level) >= SPEED_DEAD_BAND or speed == 1):
             motor.level = speed
 
@@ -81,5 +90,6 @@ class Equipment:
         motor, demand = self.motors[curtain.name], round(demand, 2)
         distance = 1 if math.isinf(motor.since) else abs(demand - motor.level)
         worth_it = distance >= curtain.dead_band or (distance > 0 and (urgent or demand in (0, 1)))
+        urgent |= curtain.kind == "side" and demand == 1  # an open wall must not wait while the house chills
         if worth_it and now >= motor.since + (0 if urgent else curtain.rest_seconds):
             motor.level, motor.since = demand, now + distance * curtain.travel_seconds

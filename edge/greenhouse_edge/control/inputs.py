@@ -52,9 +52,9 @@ class Inputs:
     def age(self, name: str) -> float:
         return self._clock.monotonic() - self._values[name][1] if name in self._values else math.inf
 
-    def value(self, name: str, within_seconds: float | None = None) -> float | None:
+    def value(self, name: str) -> float | None:
         """None when it is stale."""
-        return self._values[name][0] if self.age(name) <= (within_seconds or self._stale_seconds) else None
+        return self._values[name][0] if self.age(name) <= self._stale_seconds else None
 
     def forecast(self) -> Outlook | None:
         """While it is valid, comes from a full window and has some skill."""

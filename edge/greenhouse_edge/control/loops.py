@@ -20,7 +20,7 @@ FEED_FORWARD_WITHIN_CELSIUS = 2.0
 WARMING_CELSIUS = {"t_out": 1.0, "radiation": 0.01}  # for each °C and W/m²
 WEATHER_MEMORY_SECONDS = 720
 SIDE_CURTAIN_LEAD_CELSIUS = 1.0  # natural ventilation is free, so it goes first
-FULLY_DRIER_G_M3, SPARE_CELSIUS = 1.0, 2.0
+FULLY_DRIER_G_M3, SPARE_CELSIUS, MILD_CELSIUS = 1.0, 2.0, 8.0
 
 
 class Loops:
@@ -29,7 +29,7 @@ class Loops:
         self.pids = {
             "cooling": Pid(settings.band, settings.integral_minutes, settings.derivative_minutes),
             "drying": Pid(settings.humidity_band, 30, 0),
-            "shading": Pid(5, 30, 0),
+            "shading": Pid(settings.shade_band, 30, 0),
             "airing": Pid(6, 30, 0),
         }
         relays = sum(fan.kind == "relay" for fan in config.fans)
@@ -74,7 +74,11 @@ class Loops:
             if drying > cooling:
                 reason = f"{h_in:.0f} % against {goal.humidity:.0f} %"
         # Sun dries the air too, so a humid house is shaded less.
-        levels = (max(cooling, drying), shading * (1 - drying), 1 - max(airing, drying))
+        levels = (
+            max(cooling, drying),
+            shading * (1 - drying),
+            1 - max(airing, min(drying, self._settings.drying_limit)),
+        )
         return Proposal("feedback" if wanted is None else "forecast", dict(zip(OUTPUTS, levels, strict=True)), reason)
 
     def _forecast_rise(self, inputs: Inputs) -> float | None:
@@ -94,9 +98,14 @@ class Loops:
         )
 
     def _room_to_dry(self, inputs: Inputs, t_in: float, h_in: float) -> float:
-        """Only with outside air that holds less water, and only with heat to spare."""
+        """Only with outside air that holds less water and is not freezing, and only with heat to spare."""
         t_out, h_out = inputs.value("t_out"), inputs.value("h_out")
         if t_out is None or h_out is None:
             return 0.0
         drier = clamp((water_g_m3(t_in, h_in) - water_g_m3(t_out, h_out)) / FULLY_DRIER_G_M3)
-        return self._drying_limit * drier * clamp((t_in - self._settings.drying_above) / SPARE_CELSIUS)
+        return (
+            self._drying_limit
+            * drier
+            * clamp(t_out / MILD_CELSIUS)
+            * clamp((t_in - self._settings.drying_above) / SPARE_CELSIUS)
+        )

@@ -75,7 +75,7 @@ class Outbound:
         state = "cleared" if not alarm.active else "acknowledged" if alarm.acknowledged else "ALARM"
         words = {"title": f"{self._site}: {alarm.name} {state}", "body": f"{alarm.text} ({alarm.time:%H:%M} UTC)"}
         for notifier, courier in self._notifiers:
-            courier.send(f"{alarm.name} {alarm.active}", partial(notifier.notify, **words, body_format="text"))
+            courier.send(alarm.name, partial(notifier.notify, **words, body_format="text"))
 
     def beat(self) -> None:
         if self._heart and self._url:

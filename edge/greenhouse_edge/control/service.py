@@ -36,7 +36,7 @@ class ControlService:
         self.controller, self._alarms = controller, alarms = Controller(config, clock), Alarms(config, clock)
         self._equipment, self._devices, self._outbound = Equipment(config, now), Devices(config), Outbound(config)
         stack.enter_context(only_instance(site.state_dir, "control"))
-        self._memory = Memory(site.state_dir, clock, controller, alarms)
+        self._memory = Memory(site.state_dir, clock, controller, alarms, config.control.shadow)
         self._memory.restore(self._equipment)
         stack.callback(lambda: self._memory.save(self._equipment, regardless=True) if self._decision else None)
         takers: dict[Any, Callable[[Any], bool | None]] = {
@@ -84,6 +84,7 @@ class ControlService:
             return
         if now - self._last_online > LEASE_SECONDS:  # the devices have gone to their safe state: start the fans in turn
             self._equipment.forget(now)
+            self._devices.forget()
         self._last_online = now
         for topic, payload in self._devices.commands(self._equipment.update(decision, now), now):
             self.connection.send(topic, payload)
@@ -91,7 +92,7 @@ class ControlService:
     def _report(self, decided: bool, now: float) -> None:
         time, states = utc(self._clock.now()), self._devices.states(now)
         if states and (decided or states != self._shown):
-            self._shown, (vent, curtain) = states, self._devices.positions()
+            self._shown, (vent, curtain) = states, self._devices.positions(now)
             until = time + timedelta(seconds=VALID_SECONDS)
             actuators = Actuators(time=time, valid_until=until, vent=vent, curtain=curtain, devices=states)
             self.connection.publish(actuators, VALID_SECONDS)
@@ -108,7 +109,7 @@ class ControlService:
     def _take(self, message: Received) -> bool:
         """True if it calls for a new decision."""
         if message.topic not in self._takers:
-            self._devices.hear(message.topic, message.payload)
+            self._devices.hear(message.topic, message.payload, self._clock.monotonic())
             return False
         kind, take = self._takers[message.topic]
         try:

@@ -16,7 +16,6 @@ IMMEDIATE = PRECEDENCE[: PRECEDENCE.index("fallback")]
 HEAT_RELEASE_CELSIUS, FROST_RELEASE_CELSIUS = 2.0, 1.0
 STORM_HOLD_SECONDS = 900
 TRANSFER_PER_SECOND = 0.2 / 60
-SUN_WARMING_CELSIUS, FALLBACK_BAND_CELSIUS, UNKNOWN_OUTSIDE_CELSIUS = 25.0, 15.0, 15.0
 
 
 class Proposal(NamedTuple):
@@ -31,14 +30,14 @@ class Limits:
     def __init__(self, settings: Control) -> None:
         self._settings = settings
         self._hot = self._cold = False
-        self._calm_for = float(STORM_HOLD_SECONDS)
+        self.calm_for = float(STORM_HOLD_SECONDS)
 
     def propose(self, t_in: float | None, wind: float | None, seconds: float) -> Iterator[Proposal]:
         settings = self._settings
-        self._calm_for = 0 if wind is not None and wind >= settings.storm_wind_m_s else self._calm_for + seconds
+        self.calm_for = 0 if wind is not None and wind >= settings.storm_wind_m_s else self.calm_for + seconds
         self._hot = t_in is not None and t_in >= settings.heat_limit - HEAT_RELEASE_CELSIUS * self._hot
         self._cold = t_in is not None and t_in <= settings.frost_limit + FROST_RELEASE_CELSIUS * self._cold
-        if self._calm_for < STORM_HOLD_SECONDS:
+        if self.calm_for < STORM_HOLD_SECONDS:
             yield Proposal("storm", {"curtain": 0, "side_curtain": 1}, f"wind reached {settings.storm_wind_m_s:g} m/s")
         if self._hot:
             reason = f"{t_in:.1f} °C, with the heat limit at {settings.heat_limit:g} °C"
@@ -46,15 +45,6 @@ class Limits:
         if self._cold:
             reason = f"{t_in:.1f} °C, with the frost limit at {settings.frost_limit:g} °C"
             yield Proposal("frost", {"extractors": 0, "side_curtain": 1}, reason)
-
-
-def fallback(settings: Control, target: float, t_out: float | None, sun: float) -> Proposal:
-    """Full extraction would freeze a winter crop and none would cook a summer one, so go by the weather."""
-    closed_house = (UNKNOWN_OUTSIDE_CELSIUS if t_out is None else t_out) + SUN_WARMING_CELSIUS * sun
-    need = clamp((closed_house - target) / FALLBACK_BAND_CELSIUS)
-    extractors = need if settings.fallback_extractors is None else settings.fallback_extractors
-    levels: dict[Output, float] = {"extractors": extractors, "curtain": clamp(2 * need - 1), "side_curtain": 1 - need}
-    return Proposal("fallback", levels, "no fresh inside temperature")
 
 
 def winners(proposals: Iterable[Proposal]) -> dict[Output, Proposal]:

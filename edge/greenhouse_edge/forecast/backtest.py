@@ -4,14 +4,13 @@ from datetime import datetime, timedelta, timezone
 from typing import TextIO
 
 from greenhouse_edge.forecast.forecaster import Forecaster
-from greenhouse_edge.forecast.outlook import COLUMNS
 from greenhouse_edge.history.table import History
-from greenhouse_edge.variables import HORIZON_MINUTES
+from greenhouse_edge.variables import FORECAST_COLUMNS, HORIZON_MINUTES
 
 
 def backtest(history: History, forecaster: Forecaster, out: TextIO) -> int:
     """Write the forecast CSV. Return how many forecasts came from a full window."""
-    print("issued_at", "minutes", *COLUMNS, sep=",", file=out)
+    print("issued_at", "minutes", *FORECAST_COLUMNS, sep=",", file=out)
     informed = 0
     for (time, values), offset in zip(history.samples(), history.utc_offsets, strict=True):
         outlook = forecaster.observe(time, values)

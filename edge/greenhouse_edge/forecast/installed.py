@@ -52,7 +52,7 @@ class Installed:
             return b""
 
     def install(self, model: Model) -> None:
-        previous = self.names()[0]
+        current, previous = self.names()
         try:
             self._index.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -60,8 +60,8 @@ class Installed:
         with replacing(self._index.with_name(f"{model.name}.onnx")) as file:
             file.write(model.path.read_bytes())
         self.load(model.name)
-        self.use(model.name, previous)
+        self.use(model.name, previous if current == model.name else current)
 
-    def use(self, current: str, previous: str) -> None:
+    def use(self, current: str, previous: str | None) -> None:
         with replacing_text(self._index) as file:
             json.dump({"version": VERSION, "current": current, "previous": previous}, file)

@@ -9,10 +9,17 @@ from greenhouse_edge import messages
 from greenhouse_edge.clock import utc
 from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.psychrometrics import dew_point, vpd_kpa
-from greenhouse_edge.variables import HORIZON_MINUTES, HORIZON_STEPS, RANGES, STEP_SECONDS, TARGETS, Values
+from greenhouse_edge.variables import (
+    FORECAST_COLUMNS,
+    HORIZON_MINUTES,
+    HORIZON_STEPS,
+    RANGES,
+    STEP_SECONDS,
+    TARGETS,
+    Values,
+)
 
 VALID_SECONDS = STEP_SECONDS + 60
-COLUMNS = tuple(name + end for name in TARGETS for end in ("", "_low", "_high"))
 _LOWEST, _HIGHEST = np.array([RANGES[name] for name in TARGETS]).T
 # With no window to go on: no change, within what a lively house does nine times in ten.
 _UNINFORMED = np.array([0, -1, 1])[:, None, None] * np.arange(1, HORIZON_STEPS + 1)[:, None] ** 0.7 * [1.0, 4.0]
@@ -25,7 +32,7 @@ class Outlook:
     window_steps: int
     bridged_steps: int
     rows: list[list[float]]
-    """COLUMNS for each horizon; empty without data."""
+    """FORECAST_COLUMNS for each horizon; empty without data."""
     trust: Sequence[float] = (0.0, 0.0)
 
     @property
@@ -34,7 +41,7 @@ class Outlook:
 
     def message(self, model: str) -> messages.Forecast:
         horizons = [
-            dict(zip(COLUMNS, row, strict=True))
+            dict(zip(FORECAST_COLUMNS, row, strict=True))
             | {"minutes": minutes, "vpd": round(vpd_kpa(*row[::3]), 3), "dew_point": round(dew_point(*row[::3]), 2)}
             for minutes, row in zip(HORIZON_MINUTES, self.rows, strict=False)
         ]
@@ -44,7 +51,7 @@ class Outlook:
 
 
 def levels(now: Array, changes: Array) -> list[list[float]]:
-    """Rows of COLUMNS from changes [median, low and high; horizon; target]."""
+    """Rows of FORECAST_COLUMNS from changes [median, low and high; horizon; target]."""
     bands = (now + changes).clip(_LOWEST, _HIGHEST).transpose(1, 2, 0).reshape(HORIZON_STEPS, -1)
     rows: list[list[float]] = (bands.round(2) + 0.0).tolist()
     return rows

@@ -50,22 +50,20 @@ def install(site: Site, path: Path, force: bool) -> str:
             raise UserError(f"{path} is worse over the last {len(new)} forecasts: {figures}. {UNFORCED}")
         log.info("over the last %d forecasts %s", len(new), figures)
     installed.install(candidate)
-    return (
-        f"Installed {candidate.name}. The service takes it up at its next poll; `greenhouse model rollback` undoes it."
-    )
+    return f"Installed {candidate.name}. The service takes it up within seconds; `greenhouse model rollback` undoes it."
 
 
 def roll_back(site: Site) -> str:
     installed = Installed(site.state_dir)
     current, previous = installed.names()
     if previous is None:
-        raise UserError("the shipped model is in use, and no other was ever installed")
+        raise UserError("the shipped model is in use; there is nothing to go back to")
     try:
         installed.load(previous)
     except UserError as error:
         log.warning("%s", error)
         previous = SHIPPED
-    installed.use(previous, current)
+    installed.use(previous, None if previous == SHIPPED else SHIPPED)
     return f"Back to the model {previous}, from {current}."
 
 

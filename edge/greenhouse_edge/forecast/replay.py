@@ -19,7 +19,7 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Mes
         if isinstance(item, Header):
             if header is None or item.position != header.position:
                 pipeline = Pipeline(model, item.position)
-            header, readings, pipeline.announced = item, Readings(item.fields), False
+            header, readings, pipeline.announced = item, Readings(item.fields, item.offsets), False
             continue
         now = item.time.timestamp()
         if speed and before:
@@ -27,7 +27,7 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Mes
         before = now
         if pipeline.has_passed(now):
             pipeline = Pipeline(model, header.position if header else None)
-        reading = readings.combine(now, item.outcomes(), item.positions)
+        reading = readings.combine(now, item.outcomes(), item.inputs)
         yield reading
         mark = pipeline.mark_of(reading)
         if forecast := pipeline.forecast(reading):

@@ -1,6 +1,7 @@
 """`greenhouse run`: poll, publish, store, wait."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -14,37 +15,46 @@ from greenhouse_edge.forecast.installed import Installed
 from greenhouse_edge.forecast.pipeline import RECENT_SAMPLES, RELEARNED_SAMPLES, Pipeline
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.lifecycle import only_instance
-from greenhouse_edge.messages import Actuators
-from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, prefix
-from greenhouse_edge.stations.poller import Poller
+from greenhouse_edge.messages import Actuators, Decision
+from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, Received, prefix
+from greenhouse_edge.stations.catch_up import CatchUp
+from greenhouse_edge.stations.poller import Poll, Poller
 from greenhouse_edge.stations.readings import Readings
 from greenhouse_edge.stations.serial_log import Entry, Header, Recorder
+from greenhouse_edge.stations.topics import TopicInputs
 from greenhouse_edge.variables import STEP_SECONDS
 
 RELEARNED_AT_A_TIME = 24
 LONGEST_WAIT_SECONDS = 5.0  # so that a jump of the clock is noticed
+CHORE_MARGIN_SECONDS = 4
 
 
 class ForecastService:
     def __init__(self, config: Config, clock: Clock, stack: ExitStack, record: Path | None, note: str) -> None:
-        site, stations = config.site, config.stations
-        if stations is None:
+        site, fields, offsets = config.site, config.fields, config.offsets
+        if not config.measured:
             raise UserError("the config has no console; add [stations.inside] with its port")
-        self._clock, self._poll_seconds = clock, site.poll_seconds
-        self._model_stamp = b""
-        self._positions: Actuators | None = None
-        self._position, self._models = site.position, Installed(site.state_dir)
-        self._readings = Readings(stations.fields)
+        self._site, self._clock, self._models = site, clock, Installed(site.state_dir)
+        self._readings, self._inputs = Readings(fields, offsets), TopicInputs(config.inputs, clock)
+        self._actuators: Actuators | None = None
+        self._decisions: deque[Decision] = deque(maxlen=64)
         stack.enter_context(only_instance(site.state_dir, "run"))
-        header = Header(format="greenhouse-serial-log", note=note, position=site.position, fields=stations.fields)
+        header = Header(
+            format="greenhouse-serial-log", note=note, position=site.position, fields=fields, offsets=offsets
+        )
         self._recorder = Recorder(record, header) if record else None
-        self._poller = stack.enter_context(closing(Poller(stations.present)))
         self.store = stack.enter_context(closing(Store(site.state_dir)))
+        self._catch_ups = {
+            role: CatchUp(role, fields[role], offsets, site.timezone, clock, self.store.cursor(role)) for role in fields
+        }
+        chores = {role: catch_up.work for role, catch_up in self._catch_ups.items()}
+        self.poller = stack.enter_context(closing(Poller(config.stations.present, chores)))
         self._restore()
         if not clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
             self._pipeline.interrupt()
-        topics = [prefix(site.name) + topic for topic in (STATUS_TOPICS["control"], Actuators.topic)]
-        self.connection = stack.enter_context(Connection(config.mqtt, site.name, "run", clock, topics))
+        topics = [prefix(site.name) + topic for topic in (STATUS_TOPICS["control"], Actuators.topic, Decision.topic)]
+        self.connection = Connection(config.mqtt, site.name, "run", clock, {*topics, *self._inputs.topics})
+        stack.enter_context(self.connection)
         log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
 
     def serve(self) -> None:
@@ -52,12 +62,7 @@ class ForecastService:
             slot = self._slot()
             self.poll()
             while self._slot() == slot:
-                wait = min((slot + 1) * self._poll_seconds - self._clock.now(), LONGEST_WAIT_SECONDS)
-                self.listen(0 if self.relearn() else wait)
-
-    def relearn(self) -> bool:
-        """A few milliseconds of learning from history. False when it is all done."""
-        return self._pipeline.relearn(RELEARNED_AT_A_TIME)
+                self.listen(0 if self.do_chores() else min(self._seconds_to_poll(), LONGEST_WAIT_SECONDS))
 
     def poll(self) -> None:
         now = math.floor(self._clock.now())
@@ -65,39 +70,79 @@ class ForecastService:
             log.warning("the clock was set back; rebuilding the window")
             self._restore()
             self._pipeline.interrupt()
-        poll = self._poller.poll()
+        poll = self.poller.poll(self._seconds_to_poll() - CHORE_MARGIN_SECONDS)
         self.listen(0)
-        positions = self._positions.values if self._positions and self._positions.holds_at(now) else {}
-        reading = self._readings.combine(now, poll.outcomes, positions)
-        self.connection.publish(reading, self._poll_seconds)
-        mark = self._pipeline.mark_of(reading)
+        positions = self._actuators.values if self._actuators and self._actuators.holds_at(now) else {}
+        inputs = positions | self._inputs.values()
+        reading = self._readings.combine(now, poll.outcomes, inputs)
+        self.connection.publish(reading, self._site.poll_seconds)
+        mark, last_mark = self._pipeline.mark_of(reading), self._pipeline.last_mark
         if forecast := self._pipeline.forecast(reading):
             self.connection.publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
-        if mark and reading.values:
-            self.store.add(mark, reading.values, self._clock.is_trusted())
-        if mark and (score := self._pipeline.learn()):
-            self.connection.publish(score, STEP_SECONDS)
+        if mark:
+            self.store.add(mark, reading.values, self._clock.is_trusted(), forecast, self._decisions)
+            self._decisions.clear()
+            self._note_outages(poll, missed_a_mark=mark - last_mark > STEP_SECONDS)
+            if score := self._pipeline.learn():
+                self.connection.publish(score, STEP_SECONDS)
         if self._recorder:
-            self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late, positions=positions))
-        if self._models.stamp() != self._model_stamp:
-            self._restore()
-            log.info("now forecasting with the model %s", self._pipeline.model.name)
+            self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late, inputs=inputs))
+
+    def do_chores(self) -> bool:
+        """A few milliseconds of work between polls. False when there is no more."""
+        filled = 0
+        for role, catch_up in self._catch_ups.items():
+            while catch_up.caught:
+                caught = catch_up.caught.pop(0)
+                if rows := self.store.fill(role, caught.cursor, caught.samples):
+                    log.info("took %d samples from the %s console's logger", rows, role)
+                    filled += rows
+        if filled or self._stamps() != self._restored_from:
+            before = self._pipeline.model.name
+            self._restore(announced=self._pipeline.announced)
+            if self._pipeline.model.name != before:
+                log.info("now forecasting with the model %s", self._pipeline.model.name)
+        return self._pipeline.relearn(RELEARNED_AT_A_TIME)
 
     def listen(self, seconds: float) -> None:
         for message in self.connection.receive(seconds):
-            if message.topic.endswith(Actuators.topic):
+            self._inputs.hear(message)
+            if not message.retained:
                 with suppress(ValidationError):
-                    self._positions = Actuators.model_validate_json(message.payload)
-            elif message.payload == b"online" and not message.retained:
-                self.connection.resend()  # a controller that has just connected need not wait for the next poll
+                    self._hear_control(message)
+
+    def _hear_control(self, message: Received) -> None:
+        topic = message.topic.removeprefix(self.connection.prefix)
+        if topic == Actuators.topic:
+            self._actuators = Actuators.model_validate_json(message.payload)
+        elif topic == Decision.topic:  # of a run of decisions under one rule, the last before each mark is stored
+            decision = Decision.model_validate_json(message.payload)
+            if self._decisions and self._decisions[-1].mode == decision.mode:
+                self._decisions.pop()
+            self._decisions.append(decision)
+        elif topic == STATUS_TOPICS["control"] and message.payload == b"online":
+            self.connection.resend()  # a controller that has just connected need not wait for the next poll
+
+    def _note_outages(self, poll: Poll, missed_a_mark: bool) -> None:
+        for role, catch_up in self._catch_ups.items():
+            if missed_a_mark or isinstance(poll.outcomes[role], str):
+                catch_up.after_outage()
 
     def _slot(self) -> int:
-        return int(self._clock.now() // self._poll_seconds)
+        return int(self._clock.now() // self._site.poll_seconds)
 
-    def _restore(self) -> None:
-        now, self._model_stamp = self._clock.now(), self._models.stamp()
+    def _seconds_to_poll(self) -> float:
+        return self._site.poll_seconds - self._clock.now() % self._site.poll_seconds
+
+    def _stamps(self) -> tuple[bytes, int]:
+        return self._models.stamp(), self.store.import_stamp()
+
+    def _restore(self, announced: bool = False) -> None:
+        now, self._restored_from = self._clock.now(), self._stamps()
         recent, past = (self.store.newest(count, now) for count in (RECENT_SAMPLES, RELEARNED_SAMPLES))
-        self._pipeline: Pipeline = Pipeline(self._models.load_or_shipped(), self._position, recent, past)
+        vars(self).pop("_pipeline", None)  # the old one goes first, or there would be two in memory
+        self._pipeline: Pipeline = Pipeline(self._models.load_or_shipped(), self._site.position, recent, past)
+        self._pipeline.announced = announced
 
 
 @contextmanager

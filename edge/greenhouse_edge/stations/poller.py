@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from greenhouse_bridge.davis import console
@@ -12,10 +12,15 @@ from greenhouse_bridge.traffic import Event, RecordingLink
 from greenhouse_edge.config import Station
 
 DEADLINE_SECONDS = 12.0  # a WeatherLinkIP logger takes up to 6 s when all is well
+HAND_BACK_SECONDS = 2.0
 TOO_SLOW = "the console is too slow or sends no good data; check its cable, and hold DONE if it is in setup"
 
 Outcome = Observation | str
 """What a console said, or why it did not."""
+
+
+Chore = Callable[[Link, float, Callable[[], bool]], None]
+"""Work for the time between polls. It gets the link, the seconds that it may take, and a test for being wanted back."""
 
 
 def ask(link: Link) -> Outcome:
@@ -33,9 +38,10 @@ class Poll:
 
 
 class _Attempt(threading.Thread):
-    def __init__(self, link: SerialLink) -> None:
+    def __init__(self, link: SerialLink, chore: Chore | None, until: float) -> None:
         super().__init__(name=f"poll {link.port}", daemon=True)
-        self._link = link
+        self._link, self._chore, self._until = link, chore, until
+        self.wanted_back = threading.Event()
         self.recorder = RecordingLink(link)
         self.outcome: Outcome | None = None
         self.answered = threading.Event()
@@ -44,22 +50,32 @@ class _Attempt(threading.Thread):
     def run(self) -> None:
         self.outcome = ask(self.recorder)
         self.answered.set()
+        if self._chore and not isinstance(self.outcome, str):
+            self._chore(self._link, self._until - time.monotonic(), self.wanted_back.is_set)
         # An IP logger serves one client at a time, and must be free for its own uploads.
         if isinstance(self.outcome, str) or "://" in self._link.port:
             self._link.close()
 
 
 class Poller:
-    def __init__(self, stations: Mapping[str, Station]) -> None:
+    def __init__(self, stations: Mapping[str, Station], chores: Mapping[str, Chore]) -> None:
+        self._chores = chores
         self._links = {role: SerialLink(station.port, station.baud) for role, station in stations.items()}
         self._attempts: dict[str, _Attempt] = {}
 
-    def poll(self) -> Poll:
-        deadline = time.monotonic() + DEADLINE_SECONDS
+    def finish(self, interrupt: bool) -> None:
+        """Wait for the consoles' threads. One that hangs is left behind."""
         for attempt in self._attempts.values():
-            attempt.join(0.5)  # closing a socket takes 0.3 s
+            if interrupt:
+                attempt.wanted_back.set()
+            attempt.join(HAND_BACK_SECONDS if interrupt else None)
+
+    def poll(self, spare_seconds: float) -> Poll:
+        """Chores may go on for `spare_seconds` from now."""
+        self.finish(interrupt=True)
+        deadline, until = time.monotonic() + DEADLINE_SECONDS, time.monotonic() + spare_seconds
         fresh = {
-            role: _Attempt(link)
+            role: _Attempt(link, self._chores.get(role), until)
             for role, link in self._links.items()
             if not (role in self._attempts and self._attempts[role].is_alive())
         }
@@ -74,6 +90,7 @@ class Poller:
         )
 
     def close(self) -> None:
+        self.finish(interrupt=True)
         for role, link in self._links.items():
             if role not in self._attempts or not self._attempts[role].is_alive():
                 link.close()

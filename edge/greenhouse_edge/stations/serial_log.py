@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from greenhouse_bridge.traffic import Event, ReplayLink
-from greenhouse_edge.config.stations import SOURCES
 from greenhouse_edge.errors import Trouble, UserError, log
-from greenhouse_edge.messages import Fraction
 from greenhouse_edge.stations.poller import TOO_SLOW, Outcome, ask
+from greenhouse_edge.variables import VARIABLES
 
 VERSION = 1
 LONGEST_LINE = 1_000_000
@@ -22,8 +21,11 @@ def _decodable(event: Event) -> Event:
     return event
 
 
-def _known_variables(fields: dict[str, str]) -> dict[str, str]:
-    return {variable: field for variable, field in fields.items() if variable in SOURCES}
+def _known_variables(fields: dict[str, Any]) -> dict[str, Any]:
+    return {variable: field for variable, field in fields.items() if variable in VARIABLES}
+
+
+Numbers = Annotated[dict[str, FiniteFloat], AfterValidator(_known_variables)]
 
 
 class Header(BaseModel):
@@ -32,12 +34,14 @@ class Header(BaseModel):
     note: str = ""
     position: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None
     fields: dict[str, Annotated[dict[str, str], AfterValidator(_known_variables)]]
+    offsets: Numbers = {}
 
 
 class Entry(BaseModel):
     time: AwareDatetime
     late: list[str] = []
-    positions: dict[Literal["vent", "curtain"], Fraction] = {}
+    inputs: Numbers = {}
+    """What came over MQTT."""
     traffic: dict[str, list[Annotated[Event, AfterValidator(_decodable)]]]
 
     def outcomes(self) -> dict[str, Outcome]:

@@ -33,6 +33,14 @@ class Record:
     extra_temperatures: tuple[float | None, ...]
     extra_humidities: tuple[float | None, ...]
 
+    def field(self, name: str) -> float | None:
+        """By the names of `console.Observation`."""
+        if not name.startswith("extra_"):
+            value: float | None = getattr(self, name)
+            return None if name == "wind" and not self.wind_packets else value
+        extras = self.extra_temperatures if "temperature" in name else self.extra_humidities
+        return dict(enumerate(extras, start=1)).get(int(name[-1]))
+
     @classmethod
     def from_bytes(cls, data: bytes) -> Self | None:
         """None for an unused slot, or a stamp that is no date."""

@@ -1,6 +1,8 @@
 """Four controllers on the GreenLight greenhouse: make bench-control
 
-Each gets the same number of trials on the tuning days, and is then scored once on other days. The thermostat is tuned
+Each gets two rounds of trials on the tuning days, and is then scored once on other days. The thermostat gets a third
+round, because the PID's starting values came from about as many trials.
+ The thermostat is tuned
 for error plus a price on what it uses. Each later controller is tuned for error, without using more than its rival.
 Tuning is for cooling alone; the same settings are then scored a second time with drying switched on.
 """
@@ -21,7 +23,7 @@ from greenhouse_edge.config import Config
 from greenhouse_edge.forecast.forecaster import Forecaster
 from greenhouse_edge.forecast.model import Model
 from greenhouse_edge.forecast.outlook import Outlook
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.psychrometrics import water_g_m3
 from greenhouse_training.physics.open_loop import filled
 from greenhouse_training.tuning.closed_loop import by_the_minute, run
@@ -36,11 +38,12 @@ SITES = (
 USES = ("fan energy", "fan starts", "curtain moves", "light lost")
 PRICES = np.array([0.1, 0.01, 0.02, 0.02])
 # Setting: its starting value, and the size of a step in the search.
-COMMON = {"offset": (0.0, 0.3), "shade_offset": (2.0, 0.6)}
+COMMON = {"offset": (0.0, 0.3), "shade_offset": (1.5, 0.5)}
 THERMOSTAT = COMMON | {"spacing": (0.4, 0.15), "differential": (0.7, 0.2), "shade_band": (2.0, 0.5)}
-PID = COMMON | {"band": (5.0, 1.2), "integral_minutes": (25.0, 8.0), "derivative_minutes": (2.0, 0.8)}
-PID |= {"weather_gain": (0.5, 0.25), "stage_hysteresis": (0.2, 0.08)}
-FORECAST = PID | {"forecast_gain": (0.5, 0.3)}
+PID = COMMON | {"band": (2.8, 0.5), "integral_minutes": (120.0, 40.0), "derivative_minutes": (2.0, 0.8)}
+PID |= {"weather_gain": (0.3, 0.15), "stage_hysteresis": (0.55, 0.12)}
+PID |= {"offset": (-0.3, 0.15), "shade_offset": (1.0, 0.3), "shade_band": (2.0, 0.7), "dead_band": (0.45, 0.1)}
+FORECAST = PID | {"forecast_gain": (0.3, 0.2)}
 SETTINGS = {
     "staged thermostat": THERMOSTAT,
     "PID": PID,
@@ -113,6 +116,7 @@ def weather_of(data, site, scoring):
 def simulate(data, name, settings, site, scoring, drying=False):
     start, weather = weather_of(data, site, scoring)
     control = {key: settings[key] for key in ("shade_offset", *FORECAST.keys() - COMMON.keys()) if key in settings}
+    dead_band = control.pop("dead_band", 0.15)
     fans = [{"name": f"fan{n}", "dialect": "plain", "topic": f"fan{n}"} for n in range(FANS)]
     config = Config.model_validate(
         {
@@ -120,7 +124,9 @@ def simulate(data, name, settings, site, scoring, drying=False):
             "control": control
             | {"temperature": site[2] + settings["offset"], "heat_limit": 40, "drying_limit": 0.3 * drying},
             "fans": fans,
-            "curtains": [{"name": "shade", "kind": "shade", "dialect": "plain", "topic": "shade"}],
+            "curtains": [
+                {"name": "shade", "kind": "shade", "dialect": "plain", "topic": "shade", "dead_band": dead_band}
+            ],
         }
     )
     plant, forecaster = GreenLight(weather), Forecaster(Model(), site[1])
@@ -160,9 +166,16 @@ def search(data, name, settings, allowance, trials, seed):
     for _ in range(trials - 1):
         trial = dict(best)
         for key in rng.choice(list(steps), 2, replace=False):
-            floor = {"offset": -8, "shade_offset": -3, "band": 1, "integral_minutes": 2}.get(key, 0)
+            floor = {
+                "offset": -8,
+                "shade_offset": -3,
+                "band": 1,
+                "shade_band": 0.5,
+                "dead_band": 0.05,
+                "integral_minutes": 2,
+            }.get(key, 0)
             trial[key] = round(max(best[key] + steps[key][1] * rng.normal(), floor), 2)
-            trial[key] = min(trial[key], {"forecast_gain": 3, "stage_hysteresis": 0.45}.get(key, 200))
+            trial[key] = min(trial[key], {"forecast_gain": 3, "stage_hysteresis": 0.9, "dead_band": 0.5}.get(key, 600))
         if cost(found := figures(data, name, trial, False)) < cost(best_figures):
             best, best_figures = trial, found
     print(name, best, best_figures.round(2), file=sys.stderr, flush=True)
@@ -187,12 +200,12 @@ def plot(data, tuned, out):
 
 @click.command()
 @click.option("--data", envvar="GREENHOUSE_DATA", type=Path, required=True)
-@click.option("--trials", default=25, help="In each of two rounds.")
+@click.option("--trials", default=20, help="In each of two rounds.")
 @click.option("--out", default="control.png")
 def main(data, trials, out):
     names = thermostat, pid, *with_forecast = list(SETTINGS)
     with multiprocessing.get_context("spawn").Pool(2) as pool:
-        tuned = {thermostat: pool.apply(search, (data, thermostat, {}, None, 2 * trials, 0))}
+        tuned = {thermostat: pool.apply(search, (data, thermostat, {}, None, 3 * trials, 0))}
         allowance = tuned[thermostat][1][3:]
         halfway = pool.apply(search, (data, pid, {}, allowance, trials, 0))[0]
         tuned[pid] = pool.apply(search, (data, pid, halfway, allowance, trials, 1))

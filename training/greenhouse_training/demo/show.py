@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.live import Live
 
 from greenhouse_edge.errors import log
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.variables import WINDOW_STEPS
 from greenhouse_training.demo import view
 from greenhouse_training.demo.rig import Minute, Rig

@@ -8,7 +8,7 @@ import click
 import numpy as np
 import torch
 
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.learning.export import export
 from greenhouse_training.learning.fitting import Recipe, fit
 from greenhouse_training.learning.network import Network, Shape

@@ -15,6 +15,7 @@ from greenhouse_training.learning.samples import Samples, measured_samples, simu
 from greenhouse_training.physics.calibration import calibrate, pieces
 from greenhouse_training.physics.house import House, extended_form
 from greenhouse_training.physics.hybrid import INPUTS, other_weathers, uncovered
+from greenhouse_training.physics.open_loop import bridged
 from greenhouse_training.physics.synthetic import Simulated
 
 FEWEST_WINDOWS = 250
@@ -33,13 +34,11 @@ class Split:
 def split(history: History, position: Position | None) -> Split:
     """70/15/15. No part's future reaches into the next part."""
     samples = measured_samples(history, position)
-    if len(samples) < FEWEST_WINDOWS:
+    if len(samples) < FEWEST_WINDOWS * STEP_SECONDS / history.step:
         raise UserError(
             f"only {len(samples)} of the {len(history)} rows end a full window; "
-            "training needs at least a day of t_in and h_in, 5 minutes apart"
+            "training needs at least a day of t_in and h_in, 5 or 10 minutes apart"
         )
-    if np.isfinite(samples.changes).mean(axis=0).min() < 0.25:
-        raise UserError("the rows are mostly more than 5 minutes apart; training needs a row on each 5-minute mark")
     first, second = (int(share * len(samples)) for share in SPLITS)
     parts = samples[: first - HORIZON_STEPS], samples[first : second - HORIZON_STEPS], samples[second:]
     levels = samples.rows[parts[0].ends][:, _LEVELS]
@@ -70,6 +69,6 @@ def physics_for(
     log.info("calibrated physics: off by %.1f °C and %.1f %% (RMSE) over six-hour runs", *measured.rmse(house))
     times = start + STEP_SECONDS * np.arange(len(grid))[:, None, None] + NOW_AND_IN_AN_HOUR[:, None]
     sun = (sun_height(times, *position) if position else times * np.nan).repeat(WEATHERS, axis=2)
-    made_up = simulated_samples(Simulated(other_weathers(house, grid, WEATHERS, rng, anchored=True), sun))
+    made_up = simulated_samples(Simulated(other_weathers(house, bridged(grid), WEATHERS, rng, anchored=True), sun))
     points, covered = (samples.rows[:, _LEVELS[:INPUTS]][samples.ends] for samples in (made_up, training))
     return house, made_up[uncovered(points, covered)]

@@ -10,7 +10,8 @@ import torch
 from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.files import check_output
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
+from greenhouse_edge.importing.sheet import Hints
 from greenhouse_edge.variables import HORIZON_STEPS, STEP_SECONDS
 from greenhouse_training.learning import verdict
 from greenhouse_training.learning.export import export, load_network
@@ -100,8 +101,8 @@ class Job:
         return best
 
 
-def prepare(path: Path, config: Path | None, choices: Choices) -> Job:
-    (site, position), history = house_and_position(config), read_history(path)
+def prepare(path: Path, config: Path | None, choices: Choices, hints: Hints | None) -> Job:
+    (site, position), history = house_and_position(config), read_history(path, hints)
     data, rng = split(history, position), np.random.default_rng(choices.seed)
     if choices.hybrid == "none":
         return Job(choices, data, [], None)
@@ -118,12 +119,12 @@ def prepare(path: Path, config: Path | None, choices: Choices) -> Job:
     return Job(choices, data, synthetic, house if choices.hybrid == "serial" else None)
 
 
-def train(history: Path, out: Path, config: Path | None, choices: Choices) -> None:
+def train(history: Path, out: Path, config: Path | None, choices: Choices, hints: Hints | None = None) -> None:
     if out.suffix.lower() != ".onnx":
         raise UserError(f"--out is {out}, but the name of a model must end in .onnx")
     check_output(out, history, config, SHIPPED_MODEL)
     torch.set_num_threads(1)  # as fast at this size, and the same seed gives the same file on any number of cores
-    job = prepare(history, config, choices)
+    job = prepare(history, config, choices, hints)
     settings = Settings(learning_rate=5e-4 if choices.transfers else 3e-3)
     network, settings = job.tuned(settings) if choices.tune else (job.attempt(settings, "Training"), settings)
     errors = verdict.held_out_errors(network, job.data.test)

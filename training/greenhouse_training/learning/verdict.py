@@ -11,7 +11,7 @@ from rich.table import Table
 from greenhouse_edge.files import replacing
 from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.forecast.model import SHIPPED_MODEL
-from greenhouse_edge.variables import HORIZON_MINUTES, STEPS_PER_DAY
+from greenhouse_edge.variables import HORIZON_MINUTES
 from greenhouse_training.learning.export import load_network
 from greenhouse_training.learning.network import Network
 from greenhouse_training.learning.samples import SMALLEST_ERROR, Samples
@@ -21,14 +21,20 @@ CLEAR_GAIN = 0.99
 BATCH = 4096
 
 
+def _measured(test: Samples) -> Array:
+    """The horizons that have a truth. In 10-minute data that is every other one."""
+    return np.flatnonzero(np.isfinite(test.changes[:, :, 0]).mean(axis=0) > 0.25)
+
+
 @torch.no_grad()
 def held_out_errors(new: Network, test: Samples) -> dict[str, Array]:
     """Mean absolute errors [horizon, target], by rival."""
-    errors = {"persistence": np.nanmean(np.abs(test.changes), axis=0)}
+    measured = _measured(test)
+    errors = {"persistence": np.nanmean(np.abs(test.changes[:, measured]), axis=0)}
     for name, network in (("shipped", load_network(SHIPPED_MODEL)), ("new", new)):
         batches = (torch.from_numpy(test[start : start + BATCH].windows()) for start in range(0, len(test), BATCH))
         change = np.concatenate([network(batch)[0][:, 0] for batch in batches])
-        errors[name] = np.nanmean(np.abs(change - test.changes), axis=0)
+        errors[name] = np.nanmean(np.abs(change - test.changes)[:, measured], axis=0)
     return errors
 
 
@@ -50,17 +56,18 @@ def conclusion(errors: dict[str, Array]) -> str:
 
 
 def report(errors: dict[str, Array], test: Samples, out: Path) -> None:
+    horizons = np.array(HORIZON_MINUTES)[_measured(test)]
     plot = out.with_name(out.name + ".png")
-    title = f"Mean absolute error on the last {len(test) / STEPS_PER_DAY:.1f} days, held out"
+    title = f"Mean absolute error on the last {np.ptp(test.times) / 86400:.1f} days, held out"
     table = Table("Minutes", *(f"{name}\n{unit}" for unit in UNITS for name in errors), title=title)
-    for row, minutes in enumerate(HORIZON_MINUTES):
+    for row, minutes in enumerate(horizons):
         table.add_row(str(minutes), *(f"{error[row, target]:.2f}" for target in (0, 1) for error in errors.values()))
 
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     figure.suptitle(title)
     for target, axes in enumerate(figure.subplots(1, 2)):
         for name, error in errors.items():
-            axes.plot(HORIZON_MINUTES, error[:, target], marker=".", label=name)
+            axes.plot(horizons, error[:, target], marker=".", label=name)
         axes.set(xlabel="Minutes ahead", ylabel=("Temperature, °C", "Humidity, %")[target], ylim=(0, None))
         axes.legend()
     with replacing(plot) as draft:

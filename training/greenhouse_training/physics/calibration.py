@@ -59,12 +59,14 @@ class Pieces:
 
 def pieces(grid: Array) -> Pieces | None:
     """None when there are not six hours with t_in, h_in and t_out."""
-    usable = np.isfinite(grid[:, :3]).all(axis=1)
+    measured = usable = np.isfinite(grid[:, :3].sum(axis=1))
+    if not (measured[1:] & measured[:-1]).any():  # logged every 10 minutes: run through each step, score every other
+        usable = np.isfinite(open_loop.bridged(grid)[:, :3].sum(axis=1))
     runs = np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2)
     spans = [(start, end) for first, end in runs for start in range(first, end - SHORTEST_PIECE_STEPS, PIECE_STEPS)]
     starts, ends = np.array(spans, int).reshape(-1, 2).T
     rows = starts + np.arange(PIECE_STEPS + 1)[:, None]
-    scored = (rows > starts) & (rows < ends)
+    scored = (rows > starts) & (rows < ends) & measured[np.minimum(rows, ends - 1)]
     if scored.sum() < FEWEST_STEPS:
         return None
     whole = open_loop.filled(grid)

@@ -25,6 +25,12 @@ def filled(grid: Array) -> Array:
     return whole
 
 
+def bridged(grid: Array) -> Array:
+    """Only single missing steps filled, as in data that were logged every 10 minutes."""
+    between = np.pad((grid[:-2] + grid[2:]) / 2, ((1, 1), (0, 0)), constant_values=np.nan)
+    return np.where(np.isnan(grid), between, grid)
+
+
 def mass_temperature(t_in: Array) -> Array:
     """Nobody measures the floor and the crop; take the air's mean over the last six hours."""
     padded = np.concatenate([np.full(MASS_MEMORY_STEPS - 1, t_in[0]), t_in])

@@ -8,7 +8,8 @@ import numpy as np
 from greenhouse_edge.clock import utc
 from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
+from greenhouse_edge.importing.sheet import Hints
 from greenhouse_edge.variables import STEP_SECONDS, STEPS_PER_DAY, VARIABLES
 from greenhouse_training.physics.hybrid import INPUTS
 from greenhouse_training.site import house_and_position
@@ -20,9 +21,11 @@ from greenhouse_training.study.published import TABLES
 from greenhouse_training.study.trials import run_trials
 
 
-def first_days(path: Path, days: int) -> tuple[int, Array]:
+def first_days(path: Path, days: int, hints: Hints | None = None) -> tuple[int, Array]:
     """The time of the first inside reading, and the grid from there."""
-    history = read_history(path)
+    history = read_history(path, hints)
+    if history.step != STEP_SECONDS:
+        raise UserError(f"{path} has a row every {history.step // 60} minutes; the paper's method needs one every 5")
     start = int(history.times[np.isfinite(history.values[:, 0])][0])
     grid = history.grid(start, min(days * STEPS_PER_DAY, int(history.times[-1] - start) // STEP_SECONDS + 1))
     if np.isfinite(grid[:, :2]).all(axis=1).sum() < 0.8 * STEPS_PER_DAY:
@@ -45,9 +48,9 @@ def _notes(grid: Array, made: dict[str, Experiment | None], main: Experiment) ->
         yield f"The data set '{name}' was left out: it has too few unbroken windows."
 
 
-def study(history: Path, out: Path, config: Path | None, plan: Plan) -> str:
+def study(history: Path, out: Path, config: Path | None, plan: Plan, hints: Hints | None = None) -> str:
     """Returns the answers as text."""
-    start, grid = first_days(history, plan.days)
+    start, grid = first_days(history, plan.days, hints)
     made = experiments(grid, house_and_position(config)[0], plan)
     possible = {name: experiment for name, experiment in made.items() if experiment}
     try:

@@ -13,7 +13,8 @@ from greenhouse_edge.control.schedule import daylight
 from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.files import check_output, replacing
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.history.csv_file import read_history
+from greenhouse_edge.importing.reader import read_history
+from greenhouse_edge.importing.sheet import Hints
 from greenhouse_edge.variables import STEP_SECONDS, STEPS_PER_DAY, VARIABLES
 from greenhouse_training.physics import balance, open_loop
 from greenhouse_training.physics.calibration import calibrate, pieces
@@ -50,18 +51,18 @@ def _swings(trace: Trace) -> float:
     return float(np.abs(np.diff(trace.extractors)).sum())
 
 
-def _house_and_day(path: Path, config: Config) -> tuple[House, int, Array]:
-    """The calibrated house, and the start and weather of the recent day that most needs cooling."""
-    history = read_history(path)
+def _house_and_day(path: Path, config: Config, hints: Hints | None) -> tuple[House, int, Array]:
+    """The calibrated house, and the start and weather of the recent day on which gains matter most."""
+    history = read_history(path, hints)
     end = int(history.times[np.isfinite(history.values[:, 0])][-1])
     start = max(int(history.times[0]), end - CALIBRATION_DAYS * 86400)
     grid = history.grid(start, (end - start) // STEP_SECONDS + 1)
-    whole = np.isfinite(grid[:, :3].sum(axis=1))
+    whole = np.isfinite(open_loop.bridged(grid)[:, :3].sum(axis=1))
     coverage = np.convolve(whole, np.ones(STEPS_PER_DAY), "valid") if len(grid) >= STEPS_PER_DAY else np.zeros(1)
     if (measured := pieces(grid)) is None or coverage.max() < 0.9 * STEPS_PER_DAY:
         raise UserError(f"the last {CALIBRATION_DAYS} days of {path} hold no whole day of t_in, h_in and t_out")
     known = np.isfinite(grid[:, VARIABLES.index("radiation")])
-    if known.mean() < 0.5:
+    if known.mean() < 0.25:
         log.info("without radiation, the sun is estimated from its height and the day's warming outside")
         grid[:, VARIABLES.index("radiation")] = _estimated_radiation(grid, start, config)
         measured = pieces(grid) or measured
@@ -75,7 +76,9 @@ def _house_and_day(path: Path, config: Config) -> tuple[House, int, Array]:
             "`vent` never changes, so house.extractor_changes_per_hour (%g) is used", house.extractor_changes_per_hour
         )
     real = open_loop.filled(grid)
-    heat = np.convolve(real[:, 2] + real[:, 5] / 25, np.ones(STEPS_PER_DAY), "valid")
+    # Gains only matter while the fans have work to do and room to spare: in sun, with outside air below the target.
+    room = (config.control.base.temperature or 0) - real[:, 2]
+    heat = np.convolve((real[:, 5] / 25 - room).clip(0) * (room > 2), np.ones(STEPS_PER_DAY), "valid")
     from_the_night = (coverage >= 0.9 * STEPS_PER_DAY) * (1 + (real[: len(heat), 5] < 5))
     first = int(np.lexsort((heat, from_the_night))[-1])
     return house, start + first * STEP_SECONDS, by_the_minute(real[first : first + STEPS_PER_DAY])
@@ -98,20 +101,20 @@ def _plot(traces: dict[str, Trace], out: Path) -> None:
         air.plot(hours, trace.t_in, linewidth=1, label=name)
         fans.plot(hours, trace.extractors, linewidth=1)
     air.plot(hours, trace.target, "k:", label="target")
-    air.set(ylabel="Inside, °C", title="The calibrated house on its warmest recent day")
+    air.set(ylabel="Inside, °C", title="The calibrated house on a recent sunny day")
     air.legend()
     fans.set(ylabel="Extractors", xlabel="Hours", ylim=(-0.03, 1.03))
     with replacing(out) as file:
         figure.savefig(file, format="png", dpi=110)
 
 
-def tune(history: Path, config_path: Path, out: Path) -> str:
+def tune(history: Path, config_path: Path, out: Path, hints: Hints | None = None) -> str:
     """Returns the lines for the config, which is left as it is."""
     if out.suffix.lower() != ".png":
         raise UserError(f"--out is {out}, but the name of the plot must end in .png")
     check_output(out, history, config_path)
     config = load_config(config_path)
-    house, start, weather = _house_and_day(history, config)
+    house, start, weather = _house_and_day(history, config, hints)
     stronger = replace(house, extractor_changes_per_hour=MARGIN * house.extractor_changes_per_hour)
 
     def simulate(gains: dict[str, float], house: House = house) -> Trace:
@@ -127,7 +130,7 @@ def tune(history: Path, config_path: Path, out: Path) -> str:
     present = {name: getattr(config.control, name) for name in BOUNDS}
     before = simulate(present)
     if before.extractors.max() < 0.1:
-        raise UserError("even on its warmest recent day this house needs no cooling; tune in warmer weather")
+        raise UserError("on no recent day would this house have needed cooling; tune in warmer weather")
     low, high = np.log(list(BOUNDS.values())).T
     first = np.log(np.clip(list(present.values()), np.exp(low), np.exp(high)))
     simplex = np.vstack([first, first + 0.8 * np.diag(np.where(first > (low + high) / 2, -1, 1))])
@@ -139,11 +142,11 @@ def tune(history: Path, config_path: Path, out: Path) -> str:
 
         options = {"maxfev": TRIALS, "initial_simplex": simplex}
         found = minimize(trial, first, method="Nelder-Mead", bounds=list(zip(low, high, strict=True)), options=options)  # type: ignore[call-overload]
-    gains = as_gains(found.x) if found.fun < cost(present) else present
+    gains = as_gains(found.x) if found.fun < 0.95 * cost(present) else present
     traces = {"before": before, "after": simulate(gains)}
     _plot(traces, out)
     figures = [f"# {name}: {_error(t):.1f} degree-hours, {_swings(t):.1f} full swings" for name, t in traces.items()]
     verdict = (
-        "# The present gains are as good as any that were tried." if gains == present else "# Simulated, not proven."
+        "# The present gains are within 5 % of any that were tried." if gains == present else "# Simulated, not proven."
     )
     return "\n".join([*figures, verdict, f"# Plot: {out}", "[control]", *(f"{k} = {v:g}" for k, v in gains.items())])

@@ -3,67 +3,23 @@
 It is written from the protocol and shares no code with the reader, so that it cannot share the reader's mistakes.
 """
 
-import binascii
 import os
 import re
 import select
-import struct
 import threading
 import time
 import tty
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from greenhouse_bridge.emulator.frames import Fields, loop_packet, with_crc
+from greenhouse_bridge.emulator.logger import Dump, Logger
+
 ACK, NAK = b"\x06", b"\x21"
-Fields = Mapping[str, float]
-
-
-def _with_crc(data: bytes) -> bytes:
-    return data + struct.pack(">H", binascii.crc_hqx(data, 0))
-
-
-def _tenths_fahrenheit(celsius: float) -> float:
-    return celsius * 18 + 320
-
-
-def _mph(m_s: float) -> float:
-    return m_s / 0.44704
-
-
-def _put(frame: bytearray, offset: int, form: str, value: float | None, wire: Callable[[float], float] = float) -> None:
-    dashed = 255 if form == "B" else 32767
-    try:
-        struct.pack_into("<" + form, frame, offset, dashed if value is None else round(wire(value)))
-    except (struct.error, OverflowError):  # off the sensor's scale
-        struct.pack_into("<" + form, frame, offset, dashed)
-
-
-def loop_packet(fields: Fields, second_kind: bool = False, battery_low: bool = False) -> bytes:
-    """Fields are metric, and dashed where absent."""
-    frame = bytearray(b"LOO\x00" + bytes([second_kind]) + b"\xff" * 90 + b"\n\r")
-    struct.pack_into("<H", frame, 7, 29920)
-    _put(frame, 9, "h", fields.get("inside_temperature"), _tenths_fahrenheit)
-    _put(frame, 11, "B", fields.get("inside_humidity"))
-    _put(frame, 12, "h", fields.get("outside_temperature"), _tenths_fahrenheit)
-    _put(frame, 14, "B", fields.get("wind"), _mph)
-    _put(frame, 16, "H", 180 if "wind" in fields else None)
-    _put(frame, 33, "B", fields.get("outside_humidity"))
-    _put(frame, 44, "H", fields.get("radiation"))
-    frame[41:43], frame[46:56] = bytes(2), bytes(10)  # no rain
-    if second_kind:
-        for offset in (18, 20):
-            _put(frame, offset, "H", fields.get("wind"), lambda speed: 10 * _mph(speed))
-        _put(frame, 22, "H", fields.get("wind"), _mph)
-    else:
-        frame[5:7], frame[70:86] = bytes(2), bytes(16)  # first archive slot; no alarms
-        _put(frame, 15, "B", fields.get("wind"), _mph)
-        for n in range(7):
-            _put(frame, 18 + n, "B", fields.get(f"extra_temperature_{n + 1}"), lambda celsius: celsius * 1.8 + 122)
-            _put(frame, 34 + n, "B", fields.get(f"extra_humidity_{n + 1}"))
-        struct.pack_into("<BHBBHH", frame, 86, battery_low, 802, 8, 0, 630, 1830)
-    return _with_crc(bytes(frame))
 
 
 class Emulator:
@@ -80,6 +36,12 @@ class Emulator:
         self.wake_ups_to_ignore = 0
         self.line: Callable[[bytes], bytes] = bytes
         """What the cable does to each answer."""
+        self.logger: Logger | None = Logger()
+        """None is an adapter without memory."""
+        self.clock: Callable[[], datetime] = datetime.now
+        self.automatic_dst = True
+        self.heard: deque[bytes] = deque(maxlen=100)
+        self._dump: Dump | None = None
         self._eeprom = bytearray(4096)
         self._eeprom[0x17], self._eeprom[0x2D] = 1, 5  # listen to transmitter 1; archive every 5 minutes
         self._eeprom[0x19:0x29] = b"\x00\xff" + b"\x0a\xff" * 7
@@ -124,15 +86,36 @@ class Emulator:
                 return
             if ready:
                 self._stream.clear()
-                *lines, typed = re.split(b"[\n\r]", typed + os.read(self._console_end, 1024))
-                for line in lines:
-                    self.send(self._answer(line))
+                for byte in os.read(self._console_end, 1024):
+                    typed = self._take(typed, bytes([byte]))
                 due = 0.0
             else:
                 self.send(loop_packet(self.fields, self._stream.pop(0), self.battery_low))
                 due = time.monotonic() + self.packet_seconds
 
+    def _take(self, typed: bytes, byte: bytes) -> bytes:
+        """Returns the command line so far."""
+        if self._dump:
+            try:
+                self.send(self._dump.send(byte))
+            except StopIteration as end:
+                self._dump = None
+                self.send(end.value)
+        elif byte in b"\n\r":
+            self.send(self._answer(typed))
+        elif byte not in b"\x06\x1b":
+            return typed + byte
+        return b""
+
     def _answer(self, line: bytes) -> bytes:
+        self.heard.append(line)
+        self._eeprom[0x12] = not self.automatic_dst
+        if line == b"GETTIME":
+            now = self.clock()
+            return ACK + with_crc(bytes([now.second, now.minute, now.hour, now.day, now.month, now.year - 1900]))
+        if line == b"DMPAFT" and self.logger:
+            self._dump = self.logger.dump()
+            return next(self._dump)
         if not line:
             self.wake_ups_to_ignore -= 1
             return b"\n\r" if self.wake_ups_to_ignore < 0 else b""
@@ -140,7 +123,7 @@ class Emulator:
             return ACK + bytes([self.station_type])
         if asked := re.fullmatch(rb"EEBRD ([0-9A-F]+) ([0-9A-F]+)", line):
             start, count = (int(number, 16) for number in asked.groups())
-            return ACK + _with_crc(bytes(self._eeprom[start : start + count]))
+            return ACK + with_crc(bytes(self._eeprom[start : start + count]))
         if (asked := re.fullmatch(rb"(?:LOOP|LPS ([123])) (\d{1,4})", line)) and (self.has_loop2 or not asked[1]):
             kinds = {b"2": [True], b"3": [False, True]}.get(asked[1], [False])
             self._stream = [] if self.in_setup else (kinds * int(asked[2]))[: int(asked[2])]

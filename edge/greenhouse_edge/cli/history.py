@@ -1,0 +1,81 @@
+"""`greenhouse import`, `export` and `backup`."""
+
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from greenhouse_edge.cli import options
+from greenhouse_edge.errors import UserError
+
+DAY = click.DateTime(["%Y-%m-%d"])
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", type=options.FILE, nargs=-1, required=True)
+@click.option("--out", type=options.FILE, help="The history CSV to write.")
+@click.option(
+    "--config", type=options.FILE, help="Take the zone and sensors from here; without --out, store for the service."
+)
+@options.reading
+def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None, **said: Any) -> None:
+    """Read WeatherLink, weewx, CSV or xlsx files as history."""
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.files import check_output, replacing_text
+    from greenhouse_edge.history.csv_writer import write_history
+    from greenhouse_edge.history.imported import store_import
+    from greenhouse_edge.importing.reader import read_files
+    from greenhouse_edge.importing.summary import summary
+
+    if not (out or config):
+        raise UserError("say where the history goes: --out HISTORY.csv, or --config FILE for the service")
+    if out:
+        check_output(out, *files, config)
+    loaded, stations = load_config(config) if config else None, said["station"] or (None,)
+    if len(stations) not in (1, len(files)):
+        raise UserError(f"give --station once, or once for each of the {len(files)} files in their order")
+    hints = options.hints(config, **said)
+    history, notes = read_files(
+        [(file, replace(hints, station=stations[i % len(stations)])) for i, file in enumerate(files)]
+    )
+    if out:
+        with replacing_text(out, keep_old=True) as file:
+            write_history(history, file)
+        done = f"Wrote {out}"
+    elif loaded:
+        done = f"Stored {store_import(loaded.site.state_dir, history)} new or changed rows in {loaded.site.state_dir}"
+    click.echo(f"{summary(history, notes)}\n{done}", err=bool(out and out.parent == Path("/dev")))
+
+
+@click.command()
+@options.config
+@click.option("--out", type=FOLDER, required=True, help="The folder for the three CSV files.")
+@click.option("--from", "first", type=DAY, default="1990-01-01", help="The first day.  [default: the start]")
+@click.option("--to", "last", type=DAY, default="2100-01-01", help="The last day.  [default: the end]")
+def export(config: Path, out: Path, first: datetime, last: datetime) -> None:
+    """Write stored readings, forecasts and commands as CSV."""
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.history.export import export
+
+    site = load_config(config).site
+    start, end = (
+        day.replace(tzinfo=site.timezone).timestamp() for day in (first, last.replace(hour=23, minute=59, second=59))
+    )
+    click.echo(export(site, out, start, end))
+
+
+@click.command()
+@options.config
+@click.option("--out", type=FOLDER, required=True, help="A new folder.")
+def backup(config: Path, out: Path) -> None:
+    """Copy the site's history, models and state."""
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.history.export import backup
+
+    click.echo(backup(load_config(config).site, out))
+
+
+ALL = [import_files, export, backup]

@@ -1,0 +1,1 @@
+"""Reads users' files as history. It needs pandas, so the services never import it."""

@@ -1,0 +1,32 @@
+"""A file's columns before anything is assumed about them, and what the user has said to settle the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+import pandas as pd
+
+from greenhouse_edge.config.stations import DEFAULT_FIELDS
+from greenhouse_edge.variables import Values
+
+
+@dataclass(frozen=True)
+class Hints:
+    station: str | None = None
+    timezone: tzinfo | None = None
+    temperature_unit: str | None = None
+    wind_unit: str | None = None
+    date_order: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()
+    """Pairs of a variable (or `time`) and the name of its column."""
+    fields: Mapping[str, Mapping[str, str]] = field(default_factory=lambda: DEFAULT_FIELDS)
+    offsets: Values = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: list[str]
+    cells: pd.DataFrame
+    """Its columns are numbered as `names` is; its index is the line or record number."""
+    is_metric: bool = False
+    is_weatherlink_text: bool = False

@@ -1,0 +1,67 @@
+"""Variables from MQTT topics, each for as long as it is fresh."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from greenhouse_edge.clock import Clock
+from greenhouse_edge.config.inputs import Input
+from greenhouse_edge.errors import Trouble
+from greenhouse_edge.mqtt import Received
+from greenhouse_edge.units import converted
+from greenhouse_edge.variables import VARIABLES
+
+SWITCH = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0}
+
+
+def _pick(text: str, field: str | None) -> tuple[Any, float | None]:
+    """The value, and the message's own stamp if it has one as our readings or weewx's do."""
+    if field is None:
+        return text.strip().strip('"'), None
+    value = whole = json.loads(text)
+    for key in [field] if field in whole else field.split("."):
+        value = value[key]
+    if "schema_version" in whole and "time" in whole:
+        return value, datetime.fromisoformat(whole["time"]).timestamp()
+    return value, float(whole["dateTime"]) if "dateTime" in whole else None
+
+
+class TopicInputs:
+    def __init__(self, inputs: Mapping[str, Input], clock: Clock) -> None:
+        self._inputs, self._clock = inputs, clock
+        self._troubles = {name: Trouble(f"input {name}") for name in inputs}
+        self._latest: dict[str, tuple[float, float]] = {}
+        self.topics = {source.topic for source in inputs.values()}
+
+    def hear(self, message: Received) -> None:
+        for name, source in self._inputs.items():
+            if source.topic == message.topic:
+                self._take(name, source, message)
+
+    def _take(self, name: str, source: Input, message: Received) -> None:
+        try:
+            raw, stamp = _pick(message.payload.decode(), source.field)
+            is_switch = name in VARIABLES[6:] and str(raw).lower() in SWITCH
+            value = (
+                SWITCH[str(raw).lower()]
+                if is_switch
+                else converted(name, float("nan" if raw is None else str(raw)), source.unit)
+            )
+        except KeyError:
+            return  # weewx sends some fields in one packet and some in the next
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            self._troubles[name].report(
+                f"the message on {source.topic} holds no number{' in that field' * bool(source.field)}"
+            )
+            return
+        if stamp is None and message.retained:
+            return  # its age is unknown
+        self._troubles[name].report(None)
+        age = max(self._clock.now() - stamp, 0) if stamp else 0
+        self._latest[name] = (value, self._clock.monotonic() - age + source.max_age_seconds)
+
+    def values(self) -> dict[str, float]:
+        now = self._clock.monotonic()
+        return {name: value for name, (value, expiry) in self._latest.items() if now <= expiry and math.isfinite(value)}

@@ -1,0 +1,172 @@
+"""Holes in the history are filled from the console's logger."""
+
+import math
+from contextlib import closing
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from greenhouse_bridge.davis import logger
+from greenhouse_bridge.link import SerialLink
+from greenhouse_edge.clock import SteppedClock, utc
+from greenhouse_edge.config import load_config
+from greenhouse_edge.forecast.service import forecast_service
+from greenhouse_edge.history.store import Store
+from greenhouse_training.demo.broker import embedded_broker
+from tests.parts import NOON, write_config
+
+LONDON = ZoneInfo("Europe/London")
+SPRING, AUTUMN = (int(datetime.fromisoformat(f"2026-{day}T01:00Z").timestamp()) for day in ("03-29", "10-25"))
+HOUR = 3600
+
+
+def truth(time):
+    return 20 + 8 * math.sin(time / 9000)
+
+
+def legal(time):
+    return utc(time).astimezone(LONDON).replace(tzinfo=None)
+
+
+def late(time):
+    return legal(time - HOUR) + timedelta(hours=1)
+
+
+def fixed(time):
+    return utc(time).replace(tzinfo=None)
+
+
+class Site:
+    def __init__(self, folder, console, port, start, shown=legal):
+        self.console, self.clock, self.shown = console, SteppedClock(start), shown
+        self.config = load_config(write_config(folder, port))
+        console.clock = lambda: self.shown(self.clock.now())
+
+    def hours(self, count, service=None, logged=lambda _: True):
+        for _ in range(round(12 * count)):
+            self.clock.advance(300)
+            self.console.fields = {"outside_temperature": truth(self.clock.now()), "outside_humidity": 60}
+            if self.console.logger and logged(self.clock.now()):
+                self.console.logger.log(self.console.clock(), self.console.fields)
+            if service:
+                service.poll()
+                service.poller.finish(interrupt=False)
+                while service.do_chores():
+                    pass
+
+    def serve(self, count):
+        with forecast_service(self.config, self.clock) as service:
+            self.hours(count, service)
+
+    def gaps(self):
+        """After checking that every stored sample has the temperature of its time."""
+        with closing(Store(self.config.site.state_dir)) as store:
+            samples = dict(store.between(0, math.inf))
+        assert {time: values["t_in"] for time, values in samples.items()} == pytest.approx(
+            {time: truth(time) for time in samples}, abs=0.04
+        )
+        self.first = min(samples)
+        return (max(samples) - min(samples)) // 300 + 1 - len(samples)
+
+
+@pytest.fixture
+def site(tmp_path, inside, impatient):
+    with embedded_broker() as port:
+        yield lambda *arguments: Site(tmp_path, inside, port, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("cut", "shown", "automatic"),
+    [
+        (NOON, legal, True),
+        (NOON, lambda time: legal(time) - timedelta(days=400, minutes=37), True),
+        (SPRING - 3 * HOUR, legal, True),
+        (AUTUMN - 3 * HOUR, legal, True),
+        (SPRING - 3 * HOUR, late, True),
+        (AUTUMN - 3 * HOUR, late, True),
+        (SPRING - 3 * HOUR, fixed, False),
+        (AUTUMN - 3 * HOUR, fixed, False),
+    ],
+    ids=["plain", "wrong clock", "spring", "autumn", "late spring", "late autumn", "no spring", "no autumn"],
+)
+def test_a_six_hour_power_cut_leaves_no_gap(site, inside, cut, shown, automatic):
+    inside.automatic_dst = automatic
+    house = site(cut - HOUR, shown)
+    house.serve(1)
+    house.hours(6)
+    house.serve(0.25)
+    assert house.gaps() == 0
+    with closing(Store(house.config.site.state_dir)) as store:
+        assert [quality == "filling" for _, quality, _ in store.forecasts(0, math.inf)][-3:] == [True, False, False]
+    assert {line.split()[0][:3] for line in inside.heard if line} == {b"WRD", b"LPS", b"DMP", b"EEB", b"GET"}
+
+
+def test_a_repeated_hour_that_was_not_logged_is_the_only_gap(site):
+    house = site(AUTUMN - 4 * HOUR)
+    house.serve(1)
+    house.hours(6, logged=lambda time: not AUTUMN <= time < AUTUMN + HOUR)
+    house.serve(0.25)
+    assert house.gaps() == 12
+
+
+def test_a_first_start_and_a_stamp_that_is_no_longer_held_take_the_whole_ring(site):
+    house = site(NOON)
+    house.hours(220)
+    house.serve(0.1)
+    assert (house.gaps(), house.clock.now() - house.first) == (0, 2559 * 300)
+    house.hours(220)
+    house.serve(0.1)
+    assert house.gaps() == 12 * 220 + 1 - 2560
+
+
+@pytest.mark.parametrize(("times", "gaps"), [(1, 0), (99, 5)])
+def test_a_bad_page_is_asked_for_again_and_at_worst_skipped(site, inside, times, gaps):
+    house = site(NOON)
+    house.hours(6)
+    inside.logger.bad_pages[3] = times
+    house.serve(0.5)
+    assert house.gaps() == gaps
+
+
+def test_an_unplugged_cable_is_made_good_without_a_restart(site, inside):
+    house = site(NOON)
+    with forecast_service(house.config, house.clock) as service:
+        house.hours(1, service)
+        inside.unplug()
+        house.hours(1, service)
+        inside.plug_in()
+        house.hours(0.25, service)
+    assert house.gaps() == 0
+
+
+def test_a_console_whose_clock_stood_still_puts_nothing_at_the_wrong_time(site, caplog):
+    house = site(NOON)
+    house.serve(1)
+    house.hours(1)
+    house.clock.advance(3 * HOUR)
+    house.shown = lambda time: legal(time - 3 * HOUR)
+    house.serve(0.25)
+    assert house.gaps() == 48
+    assert "stood still" in caplog.text
+
+
+def test_an_adapter_without_memory_is_named_once(site, inside, caplog):
+    inside.logger = None
+    house = site(NOON)
+    house.serve(1)
+    assert house.gaps() == 0
+    assert caplog.text.count("archive cannot be read") == 1
+
+
+def test_a_download_gives_way_and_carries_on(site, inside):
+    site(AUTUMN - 3 * HOUR).hours(6)
+    download, slices = logger.Download(None), 0
+    with closing(SerialLink(str(inside.path))) as link:
+        while not download.done:
+            slices, pages = slices + 1, iter([False] * 4)
+            download.go_on(link, 10, lambda pages=pages: next(pages, True))
+    assert slices > 3
+    assert [record.outside_temperature for record in download.records] == pytest.approx(
+        [truth(AUTUMN - 3 * HOUR + 300 * n) for n in range(1, 73)], abs=0.04
+    )
