@@ -1,13 +1,22 @@
-"""What both services need to live as daemons: one instance each, and a clean stop."""
+"""What both services need to live as daemons: one instance each, a watchdog, and a clean stop."""
 
 import errno
 import fcntl
+import os
 import signal
+import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from greenhouse_edge.errors import UserError, log
+
+
+def notify(state: str) -> None:
+    """Tell systemd, if it is listening. The main loops say WATCHDOG=1 on each round, so a stuck one is restarted."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as manager:
+            manager.sendto(state.encode(), "\0" + address[1:] if address[0] == "@" else address)
 
 
 @contextmanager
@@ -39,6 +48,7 @@ def until_stopped() -> Iterator[None]:
     def stop(*_: object) -> None:
         for number in signals:  # make passes Ctrl-C on a second time
             signal.signal(number, signal.SIG_IGN)
+        notify("STOPPING=1")
         raise KeyboardInterrupt
 
     for number in wanted:

@@ -1,7 +1,9 @@
 """The forecast service between pseudo-terminals and a broker."""
 
 import json
+import os
 import signal
+import socket
 import subprocess
 import sys
 
@@ -17,7 +19,7 @@ from greenhouse_edge.forecast.service import forecast_service
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.messages import Reading
 from greenhouse_edge.variables import FORECAST_COLUMNS
-from greenhouse_training.demo.broker import embedded_broker
+from greenhouse_training.demo.broker import embedded_broker, free_port
 from greenhouse_training.learning.export import export, load_network
 from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
 
@@ -63,6 +65,19 @@ def test_both_services_as_processes(tmp_path, inside, broker_port, start):
         assert control.wait(20) == 0
         service.kill()
         eventually(lambda: subscriber.texts("status")[-1] == subscriber.texts("control/status")[-1] == "offline")
+
+
+@pytest.mark.parametrize("role", ["run", "control"])
+def test_systemd_hears_readiness_without_console_or_broker(tmp_path, start, role):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"\0{tmp_path}")
+        manager.settimeout(30)
+        config = write_config(tmp_path, free_port())
+        service = start(role, "--config", config, env=os.environ | {"NOTIFY_SOCKET": f"@{tmp_path}"})
+        assert [manager.recv(99), manager.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
+        service.terminate()
+        eventually(lambda: manager.recv(99) == b"STOPPING=1")
+    assert service.wait(20) == 0
 
 
 def test_an_absent_console_and_broker_are_each_named_once_and_retried(tmp_path, mosquitto, start):

@@ -20,7 +20,7 @@ from greenhouse_edge.control.memory import Memory
 from greenhouse_edge.control.outbound import Outbound
 from greenhouse_edge.control.requests import Acknowledge, Override, Request, SetPoints
 from greenhouse_edge.errors import log
-from greenhouse_edge.lifecycle import only_instance
+from greenhouse_edge.lifecycle import notify, only_instance
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Heartbeat, Reading, Refusal
 from greenhouse_edge.mqtt import Connection, Received, prefix
 
@@ -60,8 +60,10 @@ class ControlService:
         log.info("controlling %s, under %s%s", site.name, prefix(site.name), " (shadow mode)" * config.control.shadow)
 
     def serve(self) -> None:
+        notify("READY=1")
         while True:
             self.step(self.connection.receive(TICK_SECONDS))
+            notify("WATCHDOG=1")
 
     def step(self, arrived: list[Received]) -> None:
         news, now = [self._take(message) for message in arrived], self._clock.monotonic()

@@ -14,7 +14,7 @@ from greenhouse_edge.errors import UserError, log
 from greenhouse_edge.forecast.installed import Installed
 from greenhouse_edge.forecast.pipeline import RECENT_SAMPLES, RELEARNED_SAMPLES, Pipeline
 from greenhouse_edge.history.store import Store
-from greenhouse_edge.lifecycle import only_instance
+from greenhouse_edge.lifecycle import notify, only_instance
 from greenhouse_edge.messages import Actuators, Decision
 from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, Received, prefix
 from greenhouse_edge.stations.catch_up import CatchUp
@@ -58,10 +58,13 @@ class ForecastService:
         log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
 
     def serve(self) -> None:
+        notify("READY=1")
         while True:
+            notify("WATCHDOG=1")
             slot = self._slot()
             self.poll()
             while self._slot() == slot:
+                notify("WATCHDOG=1")
                 self.listen(0 if self.do_chores() else min(self._seconds_to_poll(), LONGEST_WAIT_SECONDS))
 
     def poll(self) -> None:
