@@ -1,0 +1,17 @@
+#!/bin/sh
+# Says whether this system can run greenhouse-edge. It changes nothing.
+
+# Not `uname -m`: 32-bit Raspberry Pi OS boots a 64-bit kernel on a Pi 4 or 5.
+if [ "$(getconf LONG_BIT)" != 64 ]; then
+  echo "This is a 32-bit system, and onnxruntime, which runs the forecast, has no 32-bit build." >&2
+  echo "Write 64-bit Raspberry Pi OS to the card. It runs on a Pi 3, 4, 5 or Zero 2 W." >&2
+  exit 1
+fi
+if ! command -v apt-get >/dev/null || ! command -v systemctl >/dev/null; then
+  echo "The installer needs apt and systemd: Raspberry Pi OS or Debian, Bookworm or later." >&2
+  exit 1
+fi
+if [ -x /usr/bin/python3 ] && ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+  echo "The system's Python is older than 3.11. Use Bookworm or later." >&2
+  exit 1
+fi

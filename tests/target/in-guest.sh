@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2016,SC2034
+# Runs at each of the guest's two boots: the first installs, and the second tests what starts by itself.
+. /src/tests/target/checks.sh
+export PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels SYSTEMD_PAGER='' SYSTEMD_COLORS=0
+install=/src/deploy/install.sh run=greenhouse-run@house1 control=greenhouse-control@house1
+trap 'journalctl -n 60 -u "greenhouse-*" -u mosquitto; systemctl poweroff' EXIT
+value() { systemctl show --value -p "$1" "$2"; }
+active() { systemctl --quiet is-active $run && systemctl --quiet is-active $control; }
+# hears TOPIC PATTERN
+hears() {
+  mosquitto_sub -u greenhouse -P "$(</etc/greenhouse/mqtt-password)" -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"
+}
+reads() { within 90 "hears greenhouse/house1/reading '\"t_in\":35.0,.*\"t_out\":10.0'"; }
+
+if [ ! -e /opt/greenhouse ]; then
+  $install house1
+  check "without a config the units are skipped" 'systemctl start $run $control && ! active'
+  check "the broker refuses an anonymous client" '! mosquitto_pub -t test -n'
+  write_config
+  systemctl --quiet disable mosquitto
+  trap - EXIT
+  exec systemctl reboot
+fi
+
+echo "$(systemctl --version | sed -n 1p), Linux $(uname -r), clock $(date +%F)"
+check "both are ready at boot without network, broker, console or a right clock" 'within 120 active'
+check "a logger's two USB ids have a driver" '[ "$(modinfo -F alias cp210x | grep -cE "v10C4pEA6[01]")" = 2 ]'
+for unit in $run $control; do systemd-analyze security $unit | tail -n 1; done
+systemctl start mosquitto
+modprobe xhci_pci
+check "two look-alike loggers, plugged in late, are read under confinement" reads
+stat -Lc '%n: %F %Hr:%Lr %G' /dev/serial/by-path/*-usb-*
+grep -E '^(Uid|CapEff|NoNewPrivs|Seccomp):' "/proc/$(value MainPID $run)/status" | xargs
+check "the controller starts the fan" 'within 90 "hears cmnd/house1-relays/POWER1 ON"'
+check "the forecast service writes its history" '[ -s /var/lib/greenhouse/house1/history.sqlite ]'
+
+check "neither has restarted so far" '[ "$(value NRestarts $run)$(value NRestarts $control)" = 00 ]'
+kill -STOP "$(value MainPID $run)"
+frozen=$SECONDS
+check "the watchdog restarts a frozen service" 'within 150 "[ \$(value NRestarts $run) = 1 ] && active"'
+echo "ready again after $((SECONDS - frozen)) s"
+journalctl -o cat -u $run | grep -i 'watchdog'
+check "and leaves the healthy one alone" '[ "$(value NRestarts $control)" = 0 ]'
+check "readings resume" reads
+check "a stop is clean" 'systemctl stop $run $control && [ "$(value Result $run)$(value Result $control)" = successsuccess ]'
+systemctl start $run $control
+check "no password is in the journal" '! journalctl | grep -Ff <(cat /etc/greenhouse/mqtt-password*)'
+
+first=$(readlink /opt/greenhouse) service=/src/edge/greenhouse_edge/control/service.py
+cp $service /root/service.py
+echo 'raise SystemExit(1)' >>$service
+check "an upgrade that does not start is rolled back" \
+  '! $install house1 && [ "$(readlink /opt/greenhouse)" = "$first" ] && active && reads'
+{ cat /root/service.py; echo '# A new release.'; } >$service
+check "a good upgrade takes over" '$install house1 && [ ! -e "$first" ] && active && reads'
+check "uninstalling stops both" '$install --uninstall && ! systemctl --quiet is-active $run $control'
+echo "All passed."
+trap - EXIT
+systemctl poweroff

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Boots Debian under QEMU with no network and a wrong clock, and runs in-guest.sh there.
+. "$(dirname "$0")/common.sh"
+suite=${1:-bookworm}
+root=$WORK/guest-$suite
+if [ ! -e "$root.done" ]; then
+  fresh_root "$suite" "$root"
+  mkdir -p "$root/etc/initramfs-tools/conf.d"
+  echo MODULES=list >"$root/etc/initramfs-tools/conf.d/small"
+  printf '%s\n' virtio_pci virtio_blk ext4 crc32c_generic >"$root/etc/initramfs-tools/modules"
+  inside "$root" sh -c 'apt-get update && apt-get install -y -o Dpkg::Options::=--force-confold \
+    --no-install-recommends linux-image-amd64 python3-venv mosquitto mosquitto-clients' >"$root.log" 2>&1
+  inside "$root" python3 -m venv /root/fetch
+  echo '127.0.0.1 localhost' >"$root/etc/hosts"
+  touch "$root.done"
+fi
+checkout "$root/src"
+inside "$root" /root/fetch/bin/pip download --quiet --no-deps --dest /wheels -r /src/deploy/requirements.txt
+cat >"$root/etc/systemd/system/proof.service" <<'UNIT'
+[Service]
+Type=idle
+ExecStart=bash /src/tests/target/in-guest.sh
+StandardOutput=tty
+TTYPath=/dev/ttyS0
+UNIT
+inside "$root" systemctl --quiet add-wants multi-user.target proof.service
+inside "$root" systemctl --quiet mask serial-getty@ttyS0.service
+rm -f "$root.img"
+mkfs.ext4 -q -d "$root" "$root.img" 4G
+"$PYTHON" "$HERE/boot.py" "$root"
+rm "$root.img"
