@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test model bench-control
+.PHONY: demo test model bench-control prove prove-arm prove-install prove-systemd
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -37,3 +37,16 @@ bench-control: .venv/dev-installed
 	$(PYTHON) -m venv .venv/greenlight
 	.venv/greenlight/bin/python -m pip install --quiet --requirement tests/benchmarks/control/requirements.txt
 	$(BIN)/python -m tests.benchmarks.control.compare --out docs/control.png
+
+# Slow, and for root on an x86-64 Debian: see docs/installing.md. They test the committed HEAD.
+prove: prove-arm prove-install prove-systemd
+
+prove-arm: .venv/demo-installed
+	tests/target/arm.sh
+
+prove-install:
+	tests/target/install.sh bookworm trixie
+
+prove-systemd: .venv/demo-installed
+	tests/target/systemd.sh bookworm
+	tests/target/systemd.sh trixie
