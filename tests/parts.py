@@ -97,6 +97,8 @@ timezone = "Europe/London"
 latitude = 51.5
 longitude = 0
 state_dir = "state"
+[web]
+port = 0
 [mqtt]
 host = "{LOOPBACK}"
 port = {port}

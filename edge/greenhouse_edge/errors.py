@@ -13,7 +13,7 @@ class Trouble:
     """Logs a lasting fault when it starts, changes or ends, and not on every retry."""
 
     def __init__(self, subject: str) -> None:
-        self._subject = subject
+        self.subject = subject
         self.problem: str | None = None
 
     def report(self, problem: str | None) -> None:
@@ -22,6 +22,6 @@ class Trouble:
             return
         self.problem = problem
         if problem is None:
-            log.info("%s: working again", self._subject)
+            log.info("%s: working again", self.subject)
         else:
-            log.warning("%s: %s", self._subject, problem)
+            log.warning("%s: %s", self.subject, problem)

@@ -38,6 +38,15 @@ def only_instance(state_dir: Path, role: str) -> Iterator[None]:
         yield
 
 
+def is_running(state_dir: Path, role: str) -> bool:
+    try:
+        with (state_dir / f"{role}.lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 @contextmanager
 def until_stopped() -> Iterator[None]:
     """Ends the block quietly on Ctrl-C, SIGTERM or a closed terminal, after the clean-up inside it has run."""

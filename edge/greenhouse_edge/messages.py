@@ -40,6 +40,8 @@ class Reading(Message):
     vent: float | None = None
     curtain: float | None = None
     heating: float | None = None
+    vpd: float | None = None
+    dew_point: float | None = None
     stations: dict[str, StationState] = {}
 
     @property

@@ -1,12 +1,13 @@
 """The one MQTT client.
 
-Everything but the status goes at QoS 0 and unretained, because paho would queue QoS 1 messages through an outage and
+Messages go at QoS 0 and unretained, because paho would queue QoS 1 messages through an outage and
 deliver them stale. Instead we keep the latest message of each topic, and send it again while it is still valid.
 Callbacks only fill `inbox`: an exception in one would silently kill paho's thread.
 """
 
 import hashlib
 import queue
+import secrets
 import socket
 import ssl
 import sys
@@ -28,9 +29,10 @@ from greenhouse_edge.messages import Message
 KEEPALIVE_SECONDS = 10
 LONGEST_RETRY_SECONDS = 8
 SHORT_SESSIONS = 3
-LARGEST_PAYLOAD = 16_384
+LARGEST_PAYLOAD = 65_536
 INBOX_SIZE = 256
 STATUS_TOPICS = {"run": "status", "control": "control/status"}
+REFRESH_TOPIC = "refresh"
 
 
 class Received(NamedTuple):
@@ -73,13 +75,16 @@ class Connection:
         self.trouble = Trouble("broker {}:{}".format(*self._address))
         self._clock = clock
         self._topics = list(topics)
-        self._status = self.prefix + STATUS_TOPICS.get(role, f"{role}/status")
+        self._status = self.prefix + STATUS_TOPICS[role] if role in STATUS_TOPICS else None  # onlookers have none
+        self.retained: dict[str, str] = {}
+        """Sent first on each connection and each `resend`, by full topic."""
         self._latest: dict[str, tuple[str, float]] = {}
         self._sending = threading.Lock()
         self._refused = self._closing = False
         self._connected_at, self._short_sessions = 0.0, 0
-        self._client = _client(config, f"{site}/{role}")
-        self._client.will_set(self._status, "offline", qos=1, retain=True)
+        self._client = _client(config, f"{site}/{role}" if self._status else secrets.token_hex())
+        if self._status:
+            self._client.will_set(self._status, "offline", qos=1, retain=True)
         self._client.on_socket_open = self._on_socket_open
         self._client.on_connect = self._on_connect
         self._client.on_connect_fail = self._on_connect_fail
@@ -94,7 +99,7 @@ class Connection:
 
     def __exit__(self, *_: object) -> None:
         self._closing = True
-        if self.connected.is_set():  # a clean disconnect sends no will
+        if self._status and self.connected.is_set():  # a clean disconnect sends no will
             with suppress(RuntimeError):
                 self._client.publish(self._status, "offline", qos=1, retain=True).wait_for_publish(1)
         self._client.disconnect()
@@ -114,6 +119,8 @@ class Connection:
 
     def resend(self) -> None:
         with self._sending:
+            for topic, payload in self.retained.items():
+                self._client.publish(topic, payload, retain=True)
             for key, (payload, expiry) in self._latest.items():
                 if self._clock.monotonic() < expiry:
                     self.send(self.prefix + key.partition(" ")[0], payload)
@@ -139,7 +146,8 @@ class Connection:
         else:
             if self._topics:
                 client.subscribe([(topic, 0) for topic in self._topics])
-            client.publish(self._status, "online", retain=True)
+            if self._status:
+                client.publish(self._status, "online", retain=True)
             self.connected.set()
             self._connected_at = time.monotonic()
             if self._short_sessions < SHORT_SESSIONS:
@@ -177,3 +185,8 @@ class Connection:
 
 def prefix(site: str) -> str:
     return f"greenhouse/{site}/"
+
+
+def calls_for_resend(message: Received) -> bool:
+    """For the topics on which someone asks, or says that it has just come online."""
+    return not message.retained and (message.payload == b"online" or message.topic.endswith(f"/{REFRESH_TOPIC}"))

@@ -123,6 +123,7 @@ def test_a_first_start_and_a_stamp_that_is_no_longer_held_take_the_whole_ring(si
 @pytest.mark.parametrize(("times", "gaps"), [(1, 0), (99, 5)])
 def test_a_bad_page_is_asked_for_again_and_at_worst_skipped(site, inside, times, gaps):
     house = site(NOON)
+    house.serve(0.5)
     house.hours(6)
     inside.logger.bad_pages[3] = times
     house.serve(0.5)
@@ -149,6 +150,20 @@ def test_a_console_whose_clock_stood_still_puts_nothing_at_the_wrong_time(site, 
     house.serve(0.25)
     assert house.gaps() == 48
     assert "stood still" in caplog.text
+
+
+def test_a_clock_that_was_set_at_installation_or_nudged_later(site):
+    house = site(NOON, lambda time: legal(time - 3 * HOUR))
+    house.hours(4)
+    house.shown = legal
+    house.hours(1)
+    house.serve(1)
+    assert (house.gaps(), house.first) == (0, NOON + 4 * HOUR + 300)
+    house.hours(6)
+    house.console.clock = lambda: legal(house.clock.now() + 240)
+    with forecast_service(house.config, house.clock) as service:
+        house.hours(1 / 12, service, logged=lambda _: False)
+    assert house.gaps() == 0
 
 
 def test_an_adapter_without_memory_is_named_once(site, inside, caplog):

@@ -33,7 +33,7 @@ def test_a_file_saved_on_windows_is_the_same(tmp_path):
         ("51.5", "51,5", "not valid TOML.*line 5"),
         ("longitude = 0", "", "both latitude and longitude"),
         ('state_dir = "state"', "", "site.state_dir: this key is required"),
-        ("[mqtt]", "poll_seconds = 70\n[mqtt]", "divide 300"),
+        ("[web]", "poll_seconds = 70\n[web]", "divide 300"),
         ("[mqtt]", '[mqtt]\npassword = "secret"', "needs a username"),
         ('port = "/', 'port = "tcp://', "socket://HOST:PORT"),
         ("[stations.inside]", '[stations.inside]\nfields.t_in = "outside_humidity"', "t_in cannot come from"),

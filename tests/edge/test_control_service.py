@@ -198,7 +198,7 @@ def test_killing_the_forecaster_the_broker_and_the_controller(tmp_path, inside, 
 
     inside.fields |= {"outside_temperature": 33}
     config = write_config(tmp_path, mosquitto.port, FAN, "min_on_seconds = 0\n[control]\nfallback_extractors = 0")
-    config.write_text(config.read_text().replace("[mqtt]", "poll_seconds = 10\n[mqtt]") + "\nstale_seconds = 20")
+    config.write_text(config.read_text().replace("[web]", "poll_seconds = 10\n[web]") + "\nstale_seconds = 20")
     mosquitto.start()
     with Relay(mosquitto.port, clock := Hurried()) as relay:
         forecaster, controller = (start(role, "--config", config) for role in ("run", "control"))

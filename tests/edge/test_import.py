@@ -33,7 +33,10 @@ def stamped(first, second, header=HEADER):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN.replace(",", ", ").replace("t_in", "T In"),
+        CLEAN.replace(",", ", ").replace("t_in", "T_In"),
+        stamped("2026-06-01 07:00", "2026-06-01 07:05", '"Date Time, GMT-05:00",t_in,h_in,wind (m/s)'),
+        stamped("2026-06-01,02:00,PM", "2026-06-01,02:05,PM", "Date,Time,AM/PM,Temperature (inside),RH,Wind m/s"),
+        "time,t_in,h_in,wind\n,°F,%,km/h\n2026-06-01 14:00,68.9,60,\n2026-06-01 14:05,69.8,61,9\n",
         f"House 1, exported 2026-06-02\n\n{HEADER}\n{SECOND}\n,,,\n{FIRST}---\n{SECOND}\nMean,20.75,60.5,2.5",
         CLEAN.replace("12:05:00", "12:04:00"),
         CLEAN + "2026-06-01T12:06:00Z,22,62,3\n",
@@ -61,6 +64,9 @@ def test_files_as_people_save_them_read_the_same(tmp_path, text):
         (CLEAN + FIRST.replace("60", "70"), "lines 2 and 4 have the same time"),
         (CLEAN.replace("06-01T12", "06-31T12"), "line 3: cannot read"),
         (stamped("01/06/2026 14:00", "01/06/2026 14:05"), "--date-order"),
+        (stamped("25-06-13 14:00", "25-06-13 14:05"), "--date-order dmy or ymd"),
+        (CLEAN.replace("h_in", "Humidity (g/m3)"), "not in a unit"),
+        (CLEAN + "time,h_in,t_in,wind\n2026-06-01T12:10:00Z,61,21,2", "line 4 starts another header"),
         (stamped("14:00", "14:05"), "line 2: cannot read"),
         (CLEAN.replace("t_in,h_in", "temp,rh"), "--wind-unit"),
         (
@@ -83,7 +89,9 @@ def test_a_zone_is_asked_for(tmp_path):
         read(tmp_path, CLEAN.replace("+02:00", ""), Hints())
 
 
-@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%y %H:%M:%S", "%b %d %Y %H:%M"])
+@pytest.mark.parametrize(
+    "spelling", ["%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%y %H:%M:%S", "%b %d %Y %H:%M", "%y-%b-%d %H:%M"]
+)
 @pytest.mark.parametrize("newest_first", [False, True])
 @pytest.mark.parametrize("start", ["2026-03-28T20:00Z", "2026-10-24T20:00Z", "2026-02-01T20:00Z"])
 def test_date_order_and_clock_changes_are_worked_out(tmp_path, spelling, newest_first, start):
@@ -91,6 +99,12 @@ def test_date_order_and_clock_changes_are_worked_out(tmp_path, spelling, newest_
     rows = [f"{time.astimezone(AMSTERDAM.timezone):{spelling}},20,{n + 20}" for n, time in enumerate(times)]
     samples = read(tmp_path, "\n".join(["time,t_in,h_in", *rows[:: -1 if newest_first else 1]]))
     assert samples == [(time.timestamp(), {"t_in": 20, "h_in": n + 20}) for n, time in enumerate(times)]
+
+
+def test_dropouts_written_as_zeros_or_codes_are_missing(tmp_path):
+    rows = [f"2026-06-01 14:{5 * n:02},{air},-99.9" for n, air in enumerate(["22,80", "0,0", "0,0", "0,0", "22,80"])]
+    found = [values for _, values in read(tmp_path, "\n".join(["time,t_in,h_in,t_out", *rows]))]
+    assert found == [{"t_in": 22, "h_in": 80}, {}, {}, {}, {"t_in": 22, "h_in": 80}]
 
 
 def test_a_workbook_is_read_like_its_csv(tmp_path):

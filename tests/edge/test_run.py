@@ -82,7 +82,7 @@ def test_systemd_hears_readiness_without_console_or_broker(tmp_path, start, role
 
 def test_an_absent_console_and_broker_are_each_named_once_and_retried(tmp_path, mosquitto, start):
     config = write_config(tmp_path, mosquitto.port)
-    config.write_text(config.read_text().replace("[mqtt]", "poll_seconds = 10\n[mqtt]"))
+    config.write_text(config.read_text().replace("[web]", "poll_seconds = 10\n[web]"))
     service = start("run", "--config", config)
     eventually(lambda: "cannot connect" in service.log.read_text() and "does not exist" in service.log.read_text())
     mosquitto.start()

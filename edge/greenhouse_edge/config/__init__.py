@@ -10,6 +10,7 @@ from greenhouse_edge.config.base import Table, first_problem
 from greenhouse_edge.config.control import Alarms, Control
 from greenhouse_edge.config.equipment import Curtain, Fan
 from greenhouse_edge.config.inputs import Input, check_units, known_variables
+from greenhouse_edge.config.monitoring import HomeAssistant, Web
 from greenhouse_edge.config.site import House, Mqtt, Site
 from greenhouse_edge.config.stations import Station, Stations
 from greenhouse_edge.errors import UserError
@@ -31,6 +32,8 @@ class Config(Table):
     fans: list[Fan] = Field([], max_length=64)
     curtains: list[Curtain] = Field([], max_length=16)
     alarms: Alarms = Field(default_factory=Alarms)
+    web: Web = Field(default_factory=Web)
+    home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
 
     @property
     def stale_seconds(self) -> int:

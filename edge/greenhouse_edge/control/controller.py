@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.control import Targets
 from greenhouse_edge.control.fallback import Fallback
 from greenhouse_edge.control.inputs import Inputs
 from greenhouse_edge.control.loops import Loops
@@ -27,12 +28,18 @@ class Controller:
         self._override, self.override_ends = Override(), 0.0
 
     def set(self, request: SetPoints) -> None:
-        """Raises ValueError for a target too near the hard limits."""
+        """Changes the targets that it names; naming none clears all. Raises ValueError for one too near a limit."""
         self._config.control.check_target(request.temperature)
-        self.set_points = request
+        named = request.model_dump(include=set(Targets.model_fields), exclude_unset=True)
+        if named.keys() & {"humidity", "vpd"}:
+            named = {"humidity": None, "vpd": None} | named
+        self.set_points = self.set_points.model_copy(update=named) if named else SetPoints()
 
     def overrule(self, request: Override) -> None:
-        self._override, self.override_ends = request, self._clock.monotonic() + 60 * request.minutes
+        """Adds to an override that is still running; naming no output ends it."""
+        named = request.model_dump(include=set(map(str, OUTPUTS)), exclude_unset=True)
+        self._override = self._override.model_copy(update=named) if named and self.override.minutes else request
+        self.override_ends = self._clock.monotonic() + 60 * request.minutes
 
     @property
     def override(self) -> Override:

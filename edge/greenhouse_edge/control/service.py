@@ -22,7 +22,8 @@ from greenhouse_edge.control.requests import Acknowledge, Override, Request, Set
 from greenhouse_edge.errors import log
 from greenhouse_edge.lifecycle import notify, only_instance
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Heartbeat, Reading, Refusal
-from greenhouse_edge.mqtt import Connection, Received, prefix
+from greenhouse_edge.monitoring.home_assistant import birth_topics
+from greenhouse_edge.mqtt import REFRESH_TOPIC, STATUS_TOPICS, Connection, Received, calls_for_resend, prefix
 
 TICK_SECONDS, DECISION_SECONDS, HEARTBEAT_SECONDS = 5, 30, 60
 START_SECONDS = 15  # time for the latest reading to be sent again, or the first to be taken
@@ -55,7 +56,8 @@ class ControlService:
             now,
         )
         self._shown: object = None
-        topics = [*self._takers, *self._devices.topics]
+        self._callers = {*(prefix(site.name) + t for t in (STATUS_TOPICS["run"], REFRESH_TOPIC)), *birth_topics(config)}
+        topics = [*self._takers, *self._devices.topics, *self._callers]
         self.connection = stack.enter_context(Connection(config.mqtt, site.name, "control", clock, topics))
         log.info("controlling %s, under %s%s", site.name, prefix(site.name), " (shadow mode)" * config.control.shadow)
 
@@ -102,14 +104,17 @@ class ControlService:
             log.warning("alarm %s %s: %s", alarm.name, "on" if alarm.active else "off", alarm.text)
             self.connection.publish(alarm, math.inf, key=alarm.name)
             self._outbound.tell(alarm)
+            self._heartbeat_due = now
         if now >= self._heartbeat_due:
             self._heartbeat_due = now + HEARTBEAT_SECONDS
-            self.connection.publish(Heartbeat(time=time, alarms=self._alarms.active), 0)
+            self.connection.publish(Heartbeat(time=time, alarms=self._alarms.active), VALID_SECONDS)
             if self.connection.connected.is_set():  # without the broker, nothing is being controlled
                 self._outbound.beat()
 
     def _take(self, message: Received) -> bool:
         """True if it calls for a new decision."""
+        if message.topic in self._callers and calls_for_resend(message):
+            self.connection.resend()
         if message.topic not in self._takers:
             self._devices.hear(message.topic, message.payload, self._clock.monotonic())
             return False

@@ -3,10 +3,8 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from greenhouse_edge.clock import Clock, utc
 from greenhouse_edge.config import Config
@@ -15,10 +13,13 @@ from greenhouse_edge.forecast.installed import Installed
 from greenhouse_edge.forecast.pipeline import RECENT_SAMPLES, RELEARNED_SAMPLES, Pipeline
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.lifecycle import notify, only_instance
-from greenhouse_edge.messages import Actuators, Decision
-from greenhouse_edge.mqtt import STATUS_TOPICS, Connection, Received, prefix
+from greenhouse_edge.messages import Actuators, Decision, Message
+from greenhouse_edge.monitoring.board import FROM_CONTROL, Board
+from greenhouse_edge.monitoring.home_assistant import HomeAssistant, birth_topics
+from greenhouse_edge.monitoring.web import Web
+from greenhouse_edge.mqtt import REFRESH_TOPIC, STATUS_TOPICS, Connection, calls_for_resend, prefix
 from greenhouse_edge.stations.catch_up import CatchUp
-from greenhouse_edge.stations.poller import Poll, Poller
+from greenhouse_edge.stations.poller import DEADLINE_SECONDS, Poll, Poller
 from greenhouse_edge.stations.readings import Readings
 from greenhouse_edge.stations.serial_log import Entry, Header, Recorder
 from greenhouse_edge.stations.topics import TopicInputs
@@ -36,7 +37,6 @@ class ForecastService:
             raise UserError("the config has no console; add [stations.inside] with its port")
         self._site, self._clock, self._models = site, clock, Installed(site.state_dir)
         self._readings, self._inputs = Readings(fields, offsets), TopicInputs(config.inputs, clock)
-        self._actuators: Actuators | None = None
         self._decisions: deque[Decision] = deque(maxlen=64)
         stack.enter_context(only_instance(site.state_dir, "run"))
         header = Header(
@@ -52,9 +52,17 @@ class ForecastService:
         self._restore()
         if not clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
             self._pipeline.interrupt()
-        topics = [prefix(site.name) + topic for topic in (STATUS_TOPICS["control"], Actuators.topic, Decision.topic)]
-        self.connection = Connection(config.mqtt, site.name, "run", clock, {*topics, *self._inputs.topics})
+        self._board, self._home_assistant = Board(config.stale_seconds), HomeAssistant(config)
+        ours = prefix(site.name)
+        self._callers = {ours + STATUS_TOPICS["control"], ours + REFRESH_TOPIC, *birth_topics(config)}
+        topics = {*self._callers, *(ours + kind.topic for kind in FROM_CONTROL), *self._inputs.topics}
+        self.connection = Connection(
+            config.mqtt, site.name, "run", clock, topics | self._home_assistant.retained.keys()
+        )
+        self.connection.retained = self._home_assistant.retained
         stack.enter_context(self.connection)
+        self.web = stack.enter_context(closing(Web(config, clock, self._board, self._troubles)))
+        self.web.start()
         log.info("forecasting for %s, under %s", site.name, self.connection.prefix)
 
     def serve(self) -> None:
@@ -75,21 +83,23 @@ class ForecastService:
             self._pipeline.interrupt()
         poll = self.poller.poll(self._seconds_to_poll() - CHORE_MARGIN_SECONDS)
         self.listen(0)
-        positions = self._actuators.values if self._actuators and self._actuators.holds_at(now) else {}
+        actuators = self._board.get(Actuators)
+        positions = actuators.values if actuators and actuators.holds_at(now) else {}
         inputs = positions | self._inputs.values()
         reading = self._readings.combine(now, poll.outcomes, inputs)
-        self.connection.publish(reading, self._site.poll_seconds)
+        self._publish(reading, self._site.poll_seconds + DEADLINE_SECONDS)
         mark, last_mark = self._pipeline.mark_of(reading), self._pipeline.last_mark
         if forecast := self._pipeline.forecast(reading):
-            self.connection.publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
+            self._publish(forecast, forecast.valid_until.timestamp() - self._clock.now())
         if mark:
             self.store.add(mark, reading.values, self._clock.is_trusted(), forecast, self._decisions)
             self._decisions.clear()
             self._note_outages(poll, missed_a_mark=mark - last_mark > STEP_SECONDS)
             if score := self._pipeline.learn():
-                self.connection.publish(score, STEP_SECONDS)
+                self._publish(score, STEP_SECONDS)
         if self._recorder:
             self._recorder.add(Entry(time=utc(now), traffic=poll.traffic, late=poll.late, inputs=inputs))
+        self.web.start()
 
     def do_chores(self) -> bool:
         """A few milliseconds of work between polls. False when there is no more."""
@@ -110,21 +120,24 @@ class ForecastService:
     def listen(self, seconds: float) -> None:
         for message in self.connection.receive(seconds):
             self._inputs.hear(message)
-            if not message.retained:
-                with suppress(ValidationError):
-                    self._hear_control(message)
+            self._home_assistant.hear(message, self.connection)
+            if message.topic in self._callers and calls_for_resend(message):
+                self.connection.resend()
+            heard = self._board.hear(message.topic.removeprefix(self.connection.prefix), message.payload, FROM_CONTROL)
+            if isinstance(heard, Decision):  # of a run of decisions under one rule, the last before each mark is stored
+                if self._decisions and self._decisions[-1].mode == heard.mode:
+                    self._decisions.pop()
+                self._decisions.append(heard)
 
-    def _hear_control(self, message: Received) -> None:
-        topic = message.topic.removeprefix(self.connection.prefix)
-        if topic == Actuators.topic:
-            self._actuators = Actuators.model_validate_json(message.payload)
-        elif topic == Decision.topic:  # of a run of decisions under one rule, the last before each mark is stored
-            decision = Decision.model_validate_json(message.payload)
-            if self._decisions and self._decisions[-1].mode == decision.mode:
-                self._decisions.pop()
-            self._decisions.append(decision)
-        elif topic == STATUS_TOPICS["control"] and message.payload == b"online":
-            self.connection.resend()  # a controller that has just connected need not wait for the next poll
+    def _publish(self, message: Message, valid_seconds: float) -> None:
+        self.connection.publish(message, valid_seconds)
+        self._board.post(message)
+
+    def _troubles(self) -> list[str]:
+        """In few words, since the page may be open to the network."""
+        faults = {"the broker cannot be reached": not self.connection.connected.is_set()}
+        faults["the history cannot be stored"] = self.store.trouble.problem is not None
+        return [text for text, present in faults.items() if present]
 
     def _note_outages(self, poll: Poll, missed_a_mark: bool) -> None:
         for role, catch_up in self._catch_ups.items():

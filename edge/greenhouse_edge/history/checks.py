@@ -6,7 +6,7 @@ Check data once, where they come in: each further pass would hold a real jump ba
 import numpy as np
 
 from greenhouse_edge.forecast.arrays import Array
-from greenhouse_edge.variables import LARGEST_JUMP, OVERSHOOT, RANGES, STEP_SECONDS, Values, possible
+from greenhouse_edge.variables import LARGEST_JUMP, OVERSHOOT, RANGES, STEP_SECONDS, Values
 
 JUMP_MEMORY_SECONDS = 4 * STEP_SECONDS
 # Humidity can really stand still for a whole night, and near saturation for days.
@@ -18,6 +18,8 @@ def faults(name: str, times: Array, values: Array) -> dict[str, Array]:
     """Which values are impossible, a spike (far from both readings before it), or from a stuck sensor."""
     (low, high), slack = RANGES[name], OVERSHOOT.get(name, 0.0)
     good = (values >= low - slack) & (values <= high + slack)
+    if name.startswith("h_"):
+        good &= values != 0  # no air is so dry; loggers write it for a dropout
     spike, stuck, when, value = np.zeros_like(good), np.zeros_like(good), times[good], values[good]
     if name in LARGEST_JUMP and len(value) > 1:
         far = (np.abs(np.diff(value)) > LARGEST_JUMP[name]) & (np.abs(np.diff(when)) <= JUMP_MEMORY_SECONDS)
@@ -48,7 +50,7 @@ class SensorCheck:
             series = [*self._past.get(name, []), (time, value)]
             if (checked := believable(name, *np.array(series).T)[-1]) == checked:
                 kept[name] = float(checked)
-            if possible({name: value}):
+            if not faults(name, np.array([time]), np.array([value]))["impossible"][0] and value == value:
                 unchanged = len(series) > 3 and series[-4][1] == series[-3][1] == series[-2][1] == value
                 self._past[name] = [series[-4], *series[-2:]] if unchanged else series[-3:]
         return kept

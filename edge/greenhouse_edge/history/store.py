@@ -28,7 +28,7 @@ class Cursor(NamedTuple):
     offset: float
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+def connect(path: Path, mode: str) -> sqlite3.Connection:
     database = sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", timeout=2, isolation_level=None, uri=True)
     try:
         database.execute("PRAGMA cache_size = -64")  # kB
@@ -144,13 +144,13 @@ class Store:
                 return []
             if path == self.path:
                 return self._open().execute(query, parameters).fetchall()
-            with closing(_connect(path, "ro")) as database:
+            with closing(connect(path, "ro")) as database:
                 return database.execute(query, parameters).fetchall()
         return []
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
-            self._database = database = _connect(self.path, "ro" if self._read_only else "rwc")
+            self._database = database = connect(self.path, "ro" if self._read_only else "rwc")
             if not self._read_only:
                 database.execute("PRAGMA journal_mode = WAL")
                 database.execute("PRAGMA synchronous = FULL")  # NORMAL can lose days of commits in a power cut

@@ -23,10 +23,10 @@ _PATTERNS = {
 }
 # WeatherLink's and weewx's names for a Davis console's fields.
 _DAVIS = {
-    "outside_temperature": ("tempout", "outtemp"),
-    "outside_humidity": ("outhum", "outhumidity"),
-    "inside_temperature": ("intemp",),
-    "inside_humidity": ("inhum", "inhumidity"),
+    "outside_temperature": ("tempout", "outtemp", "temp"),
+    "outside_humidity": ("outhum", "outhumidity", "hum"),
+    "inside_temperature": ("intemp", "insidetemp"),
+    "inside_humidity": ("inhum", "inhumidity", "insidehum"),
     "wind": ("windspeed",),
     "radiation": ("solarrad", "radiation"),
     **{
@@ -35,8 +35,10 @@ _DAVIS = {
         for kind, short in (("temperature", "temp"), ("humidity", "hum"))
     },
 }
-_UNIT = r"(?:°|º|deg(?:rees)?[ _]?)?[CF]|celsius|fahrenheit|m/?s|m_s|km/?h|kph|mph|k(?:no)?ts?|%|pct|w/?_?m[2²]"
+_UNIT = r"(?:°|º|deg(?:rees)?[ _]?)?[CF]|celsius|fahrenheit|m/?s|m_s|km/?h|kph|mph|k(?:no)?ts?|%|pct|w/?_?m\^?[2²]"
 _TRAILING_UNIT = re.compile(rf"\s*[(\[]\s*([^)\]]*?)\s*[)\]]\s*$|(?:[\s_]+|(?=[°º%]))({_UNIT})\s*$", re.IGNORECASE)
+_ZONE = re.compile(r"\b(?:UTC|GMT)\s*(?:([+-])\s*(\d\d?)(?::?(\d\d))?)?", re.IGNORECASE)
+_BESIDE_THE_CLOCK = ("ampm", "zone", "timezone", "tz")
 
 
 def key(name: str) -> str:
@@ -44,13 +46,22 @@ def key(name: str) -> str:
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """The keys of a column's name and of the unit at its end."""
+    """The keys of a column's name and of what stands at its end as a unit would. "(outside)" is part of the name."""
     found = _TRAILING_UNIT.search(name)
-    return (key(name[: found.start()]), key(found[1] or found[2] or "")) if found else (key(name), "")
+    unit = key((found[1] or found[2] or "").replace("%", "pct")) if found else ""
+    if not found or re.fullmatch("|".join(_PLACES.values()), unit):
+        return key(name), ""
+    return key(name[: found.start()]), unit
+
+
+def stated_offset(name: str) -> int | None:
+    """The seconds from UTC that a time column's name gives, as in "Time (UTC+2)"."""
+    found = _ZONE.search(name.replace("_", " "))
+    return found and int((found[1] or "") + "60") * (60 * int(found[2] or 0) + int(found[3] or 0))
 
 
 def _meaning(name: str) -> str | None:
-    bare = split_unit(name[:200])[0]
+    bare = split_unit(_ZONE.sub("", name[:200]))[0]
     return next((meaning for meaning, pattern in _PATTERNS.items() if re.fullmatch(pattern, bare)), None)
 
 
@@ -63,17 +74,17 @@ def how_familiar(names: list[str], hints: Hints) -> tuple[int, int]:
 
 def is_history(names: list[str]) -> bool:
     """Our own format, whose units are given."""
-    spelled = {re.sub(r"[\s-]+", "_", name.lower()) for name in names}
+    spelled = {name.lower() for name in names}
     return "time" in spelled and bool({"t_in", "h_in"} <= spelled or {"t_out", "h_out"} <= spelled)
 
 
 def _davis_fields(names: list[str]) -> dict[str, int]:
     """Empty unless the names are WeatherLink's or weewx's."""
     keys = [split_unit(name)[0] for name in names]
-    signs = ({"tempout", "outhum"}, {"outtemp", "outhumidity"}, {"arcint"})
+    signs = ({"tempout", "outhum"}, {"outtemp", "outhumidity"}, {"arcint"}, {"insidetemp", "insidehum", "temp", "hum"})
     if not any(sign <= set(keys) for sign in signs):
         return {}
-    return {field: keys.index(alias) for field, aliases in _DAVIS.items() for alias in aliases if alias in keys}
+    return {field: keys.index(alias) for field, aliases in _DAVIS.items() for alias in aliases[::-1] if alias in keys}
 
 
 def _from_console(found: dict[str, int], hints: Hints, notes: list[str]) -> dict[str, list[int]]:
@@ -117,6 +128,7 @@ def choose(names: list[str], hints: Hints, notes: list[str]) -> tuple[list[int],
             f"{names[clocks[0]]!r} and {names[clocks[1]]!r} could each be the time; choose with --column time=NAME"
         )
     time = asked.pop("time", None) or [*dates[:1], *clocks] or [0]
+    time += [column for word in _BESIDE_THE_CLOCK for column, name in enumerate(names) if key(name) == word]
     davis = {} if {"t_in", "h_in"} <= asked.keys() and not hints.station else _davis_fields(names)
     chosen = (_from_console(davis, hints, notes) if davis else found) | asked
     for variable, columns in chosen.items():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from greenhouse_bridge.davis import weatherlink_text, wlk
-from greenhouse_edge.importing.columns import how_familiar
+from greenhouse_edge.importing.columns import how_familiar, split_unit
 from greenhouse_edge.importing.sheet import Hints, Sheet
 from greenhouse_edge.units import converted
 
@@ -96,7 +96,12 @@ def _header(lines: list[str], hints: Hints) -> tuple[int, list[str], str | None,
     if not rows:
         raise ValueError("no header row was found; separate the columns by commas, semicolons or tabs")
     number, names, delimiter = max(rows, key=lambda row: how_familiar(row[1], hints))
-    return number, [name.strip() for name in names], delimiter, False
+    names = [name.strip() for name in names]
+    units = [unit.strip(" ()[]") for unit in next(csv.reader(lines[number : number + 1], delimiter=delimiter), [])]
+    if sum(bool(split_unit(f"x {unit}")[1]) for unit in units) >= 2 and not any(unit[:1].isdigit() for unit in units):
+        named = [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=False)]
+        return number + 1, named + names[len(named) :], delimiter, False
+    return number, names, delimiter, False
 
 
 def _text(content: bytes, hints: Hints) -> Sheet:

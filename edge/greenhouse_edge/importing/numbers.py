@@ -10,18 +10,22 @@ from greenhouse_edge.forecast.arrays import Array
 from greenhouse_edge.importing.columns import is_history, key, split_unit
 from greenhouse_edge.importing.sheet import Hints, Sheet
 from greenhouse_edge.psychrometrics import saturation_kpa
-from greenhouse_edge.units import TEMPERATURE, WIND, converted
+from greenhouse_edge.units import TEMPERATURE, UNITS, WIND, converted
 from greenhouse_edge.variables import VARIABLES
 
 MISSING = re.compile(r"-*|nan|na|n/a|#n/a|#[a-z/0]+[!?]|null|none|[–—]", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+SWITCH = {"on": "1", "off": "0", "true": "1", "false": "0"}
 _STATED = {
     "C": "(deg(rees)?|º)?c|celsius",
     "F": "(deg(rees)?|º)?f|fahrenheit",
     "m/s": "ms",
     "km/h": "kmh|kph",
-    "mph": "mph",
+    "mph": "mph|mih",
     "knots": "k(no)?ts?|kn",
+    "%": "pct(rh)?|rh(pct)?|percent|0100",
+    "W/m2": "wm[2²]",
+    "fraction": "01|fraction",
 }
 # The median of a greenhouse's temperature. In °F the first would be frozen; in °C the second would be dead.
 SURELY_CELSIUS, SURELY_FAHRENHEIT = (5, 32), 52
@@ -32,7 +36,9 @@ def read_column(sheet: Sheet, column: int, notes: list[str]) -> Array:
     if sheet.is_metric:
         return cells.to_numpy(float)
     places, distinct = pd.factorize(cells.to_numpy())
-    texts = [text.strip().replace("−", "-").removesuffix("%").strip() for text in distinct]
+    texts = [
+        SWITCH.get(text.strip().lower(), text).strip().replace("−", "-").removesuffix("%").strip() for text in distinct
+    ]
     codes = {i: t for i, t in enumerate(texts) if re.fullmatch(r"[A-Za-z]\w{0,7}", t) and not MISSING.fullmatch(t)}
     if 0 < (count := np.isin(places, list(codes)).sum()) <= len(places) / 20:  # a logger's own marks for a fault
         notes.append(f"{count} cells of {name!r} that hold a code such as {min(codes.values())!r} are missing values")
@@ -107,22 +113,30 @@ def _unit(
     is_wind, ours = variable == "wind", is_history(sheet.names)
     if sheet.is_metric or not known.any():
         return None
-    if variable in VARIABLES[6:]:
-        if known.max() <= 1.5 or (ours and "%" not in name):
-            return None
+    choices, written = UNITS[variable], split_unit(name)[1]
+    stated = next((unit for unit in choices if re.fullmatch(_STATED[unit], written)), None)
+    option, given = ("--wind-unit", hints.wind_unit) if is_wind else ("--temperature-unit", hints.temperature_unit)
+    has_option, was_named = (
+        is_wind or choices is TEMPERATURE,
+        any(key(name) == key(asked) for _, asked in hints.columns),
+    )
+    if written and not stated and not (was_named and has_option):
+        raise ValueError(
+            f"the column {name!r} is not in a unit that {variable} can have ({', '.join(choices)}); "
+            f"convert or rename it, or choose another with --column {variable}=NAME"
+        )
+    if variable in VARIABLES[6:] and not (stated or ours) and known.max() > 1.5:
         notes.append(f"{variable} is in %")
         return "%"
-    if not (is_wind or variable.startswith("t_")):
-        return None
-    option, given = ("--wind-unit", hints.wind_unit) if is_wind else ("--temperature-unit", hints.temperature_unit)
-    choices, written = WIND if is_wind else TEMPERATURE, split_unit(name)[1]
-    stated = next((unit for unit in choices if re.fullmatch(_STATED[unit], written)), None)
+    if not has_option:
+        return stated
     if stated and given and stated != given:
         raise ValueError(f"the column {name!r} says {stated}, but {option} says {given}")
     if stated or given or ours:
         return stated or given
-    found = None
-    if sheet.is_weatherlink_text:
+    elsewhere = {unit for other in sheet.names for unit in choices if re.fullmatch(_STATED[unit], split_unit(other)[1])}
+    found = elsewhere.pop() if len(elsewhere) == 1 else None
+    if not found and sheet.is_weatherlink_text:
         found = _by_steps(sheet, values[variable]) if is_wind else _by_dew_point(sheet)
     found = found or (None if is_wind else _by_level(values))
     if not found:

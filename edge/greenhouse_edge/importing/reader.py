@@ -32,16 +32,22 @@ def _data_rows(sheet: Sheet, time: list[int], wanted: list[int]) -> tuple[Sheet,
         stamps = stamps.str.replace(r"[ T]00:00:00$", "", regex=True) + " " + sheet.cells[clock]
     doubtful = stamps[[not "0" <= stamp[:1] <= "9" for stamp in stamps]]
     dropped = []
-    for line, stamp in doubtful.items():
+    for line, stamp in zip(doubtful.index.tolist(), doubtful, strict=True):
         words = stamp.split()
         is_comment = str(sheet.cells.at[line, 0]).startswith("#")
         if any(map(str.isdigit, stamp)) and not is_comment:
+            continue
+        cells = [columns.key(str(cell)) for cell in sheet.cells.loc[line].tolist()[: len(sheet.names)]]
+        if cells[time[0]] and cells[time[0]] == columns.key(sheet.names[time[0]]) and not sheet.is_weatherlink_text:
+            if not all(map(str.startswith, map(columns.key, sheet.names), cells)):
+                raise ValueError(f"line {line} starts another header; put each table into a file of its own")
+            dropped.append(line)
             continue
         has_numbers = any(any(map(str.isdigit, str(sheet.cells.at[line, column]))) for column in wanted)
         at_an_end = words and (
             line in sheet.cells.index[:NOT_DATA_LINES] or line in sheet.cells.index[-NOT_DATA_LINES:]
         )
-        if has_numbers and not (is_comment or at_an_end or columns.key(stamp) == columns.key(sheet.names[time[0]])):
+        if has_numbers and not (is_comment or at_an_end):
             raise ValueError(f"line {line} has values but no time")
         dropped.append(line)
     if len(dropped) == len(stamps):
@@ -52,12 +58,10 @@ def _data_rows(sheet: Sheet, time: list[int], wanted: list[int]) -> tuple[Sheet,
 def _check_units(times: Array, values: Array) -> None:
     """Stray bad values are the sensor check's job; a column that is wrong throughout is in another unit."""
     for name, column in zip(VARIABLES, values.T, strict=True):
-        real = np.isfinite(column) & (
-            np.abs(column) < (5000 if name == "radiation" else 500)
-        )  # codes such as -9999 aside
+        real = np.isfinite(column) & (column > -90) & (column < (5000 if name == "radiation" else 500))  # no codes
         if real.any():
             known = column[real]
-            wrong = faults(name, times[real], known)["impossible"].mean() > 0.25
+            wrong = (faults(name, times[real], known)["impossible"] & (known != 0)).mean() > 0.25
             if wrong or (name == "t_in" and np.median(known) > 50) or (name[:2] == "h_" and 0 < known.max() <= 1):
                 cure = (
                     "give --temperature-unit"
@@ -74,11 +78,12 @@ def _read(path: Path, hints: Hints, notes: list[str]) -> tuple[History, list[str
     time, chosen = columns.choose(sheet.names, hints, notes)
     sheet, stamps = _data_rows(sheet, time, [column for some in chosen.values() for column in some])
     values = read_values(sheet, chosen, hints, notes)
-    if not stamps.is_unique:
-        new = ~pd.DataFrame(values).assign(stamp=stamps.to_numpy()).duplicated().to_numpy()
+    if not stamps.is_unique:  # a row written twice in a row would look like the start of the repeated hour
+        table = pd.DataFrame(values).assign(stamp=stamps.to_numpy())
+        new = ~table.eq(table.shift()).where(table.notna() | table.shift().notna(), True).all(axis=1).to_numpy()
         stamps, values = stamps[new], values[new]
-    in_utc = any("utc" in columns.key(sheet.names[column]) for column in time)
-    times, offsets = read_times(stamps, hints, in_utc, notes)
+    stated = columns.stated_offset(" ".join(sheet.names[column] for column in time))
+    times, offsets = read_times(stamps, hints, stated, notes)
     order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
     times, offsets, values, lines = times[order], offsets[order], values[order], stamps.index[order]
     for row in np.flatnonzero(np.diff(times) == 0).tolist():
@@ -123,6 +128,8 @@ def read_files(files: Sequence[tuple[Path, Hints]]) -> tuple[History, list[str]]
                 "UTC; import one house at a time, and give --station once for each file"
             )
         values[rows], offsets[rows] = np.where(np.isnan(part.values), values[rows], part.values), part.utc_offsets
+    for air in (slice(0, 2), slice(2, 4)):  # 0 °C with 0 % is a dropout, not a frost
+        values[(values[:, air] == 0).all(axis=1), air.start] = np.nan
     for name, column in zip(VARIABLES, values.T, strict=True):
         if counts := [f"{flags.sum()} {fault}" for fault, flags in faults(name, times, column).items() if flags.any()]:
             notes.append(f"values of {name} left out: {', '.join(counts)}")

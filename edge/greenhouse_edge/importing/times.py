@@ -1,6 +1,7 @@
 """From a file's way of writing times to UTC."""
 
 import re
+import time
 from datetime import UTC, date, datetime, tzinfo
 
 import numpy as np
@@ -13,9 +14,9 @@ from greenhouse_edge.importing.sheet import Hints
 DAY = 86400
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 SPREADSHEET_EPOCH_DAYS = 25569
-EARLIEST, LATEST = 631152000, 4102444800  # 1990 and 2100
+EARLIEST, LATEST = 631152000, time.time() + 3650 * DAY  # no logger is older than 1990, and a far future is a misread
 ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
-_NUMBER = re.compile(r"\d{5,13}([.,]\d+)?")
+_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{13})([.,]\d+)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/. ] ?(\d\d?)[-/. ] ?(\d{1,4})\.?|(\d{4})(\d\d)(\d\d)")
 _CLOCK = re.compile(
     r"[t ]?(\d\d?):(\d\d?)(?::(\d\d?(?:[.,]\d+)?))?\s*(?:([ap])\.?\s?m?\.?)?"
@@ -52,8 +53,11 @@ def _day(text: str, order: str) -> int:
             year, month, day = (int(parts[i]) for i in ORDERS["ymd" if len(parts[0]) == 4 else order])
             return date(year if year > 99 else 1990 + (year - 90) % 100, month, day).toordinal() - EPOCH_DAY
         # With the month as a word. Two defaults show whether the parser had to make a part up.
+        year_first = order == "ymd" or text[:4].isdigit()
         one, other = (
-            parser.parse(text[:40], default=datetime(2000 + n, n, n, tzinfo=UTC), dayfirst=not text[:4].isdigit())
+            parser.parse(
+                text[:40], default=datetime(2000 + n, n, n, tzinfo=UTC), dayfirst=not year_first, yearfirst=year_first
+            )
             for n in (1, 3)
         )
         if one == other and re.search("[a-z]{3}", text.lower()):
@@ -78,10 +82,11 @@ def _days(texts: list[str], order: str | None, notes: list[str]) -> Array:
     best = [c for c in readings if runs[c] == max(runs.values())]
     if not best or (best == ["ymd"] and not order and not runs["ymd"]):
         raise max(failures, key=lambda failure: failure[0])[1] if failures else BadTime(texts[0])
-    best = [c for c in best if c != "ymd"] or best  # a two-digit year in front is rare, and must prove itself
+    if not re.match(r"\s*\d\d-\d\d-\d\d\b", texts[0]):  # otherwise a two-digit year in front must prove itself
+        best = [c for c in best if c != "ymd"] or best
     if any((readings[c] != readings[best[0]]).any() for c in best):
         raise ValueError(
-            f"{texts[0].strip()!r} could be day/month or month/day; say which with --date-order dmy or mdy"
+            f"{texts[0].strip()!r} could be read in more than one order; give --date-order {' or '.join(best)}"
         )
     if not order and any(c not in readings or (readings[c] != readings[best[0]]).any() for c in ORDERS):
         notes.append(f"dates are {'/'.join({'d': 'day', 'm': 'month', 'y': 'year'}[letter] for letter in best[0])}")
@@ -150,7 +155,7 @@ def _in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
     return result
 
 
-def read_times(cells: "pd.Series[str]", hints: Hints, in_utc: bool, notes: list[str]) -> tuple[Array, Array]:
+def read_times(cells: "pd.Series[str]", hints: Hints, stated: int | None, notes: list[str]) -> tuple[Array, Array]:
     """Unix seconds, and the offsets from UTC to write them back with."""
     try:
         local, offsets = _as_written(cells.tolist(), hints.date_order, notes)
@@ -163,8 +168,9 @@ def read_times(cells: "pd.Series[str]", hints: Hints, in_utc: bool, notes: list[
     if (odd := (local < EARLIEST) | (local > LATEST)).any():
         raise ValueError(f"line {cells.index[odd][0]}: the year of {cells[odd].iloc[0]!r} cannot be right")
     if (naive := np.isnan(offsets)).any():
-        if in_utc:
-            offsets[naive] = 0
+        if stated is not None:
+            offsets[naive] = stated
+            notes.append(f"times are {stated / 3600:+g} hours from UTC, as the header says")
         elif hints.timezone:
             offsets[naive] = _in_zone(local[naive], hints.timezone, notes)
             notes.append(f"times are in {hints.timezone}")

@@ -4,12 +4,14 @@ The console's present offset from UTC is measured, and carried back from the new
 bear it out. A record that cannot be dated is left out: a hole does less harm than a reading at the wrong hour.
 """
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from statistics import median_low
 from zoneinfo import ZoneInfo
 
 SLACK_SECONDS = 150
+SMALL_SECONDS = 600  # a correction of the clock up to this is borne, and misdates by half as much at most
 SWITCH_WITHIN_SECONDS = 3 * 3600  # consoles do not always change their clock at the legal hour
 
 
@@ -17,7 +19,7 @@ def as_seconds(local_time: datetime) -> float:
     return local_time.replace(tzinfo=UTC).timestamp()
 
 
-def _legal_offset(zone: ZoneInfo, time: float) -> float:
+def legal_offset(zone: ZoneInfo, time: float) -> float:
     offset = datetime.fromtimestamp(time, zone).utcoffset()
     return offset.total_seconds() if offset else 0.0
 
@@ -39,31 +41,31 @@ def true_times(
     steps = [later - earlier for earlier, later in zip(local, [*local[1:], now + offset], strict=False)]
     interval = median_low(steps[:-1] or [300])
     times: list[float] = []
-    legal, unbroken, start_offset = _legal_offset(zone, now), None, offset
+    legal, unbroken, start_offset = legal_offset(zone, now), None, offset
     for index in reversed(range(len(local))):
         step, time = steps[index], local[index] - offset
-        change = legal - _legal_offset(zone, time - SWITCH_WITHIN_SECONDS)
+        change = legal - legal_offset(zone, time - SWITCH_WITHIN_SECONDS)
         if change and abs(change) <= 7200:
             jumps = [
                 i
                 for i in range(max(index - int(7 * 3600 / max(interval, 60)), 0), index + 1)
                 if _is_jump(steps, i, interval, change)
             ]
-            is_due = _legal_offset(zone, time + min(change, 0)) != legal  # of a repeated hour, the first is logged
+            is_due = legal_offset(zone, time + min(change, 0)) != legal  # of a repeated hour, the first is logged
             if (jumps[-1] == index) if jumps else (automatic and is_due):
                 offset, legal, step = offset - change, legal - change, interval
         if step <= 0 and (index < len(local) - 1 or step < -SLACK_SECONDS):  # the clock was set back
             return times[::-1]
-        if step > interval + SLACK_SECONDS and unbroken is None:
+        if step > interval + SMALL_SECONDS and unbroken is None:
             unbroken = len(times)
         times.append(local[index] - offset)
-    if last:
-        drift = SLACK_SECONDS + abs(now - last[0]) / 5000
-        by_law = start_offset - (_legal_offset(zone, now) - _legal_offset(zone, last[0]))
-        if abs(offset - last[1]) > drift and not (automatic and abs(by_law - last[1]) <= drift):
-            # It was set forward, or stood still without power. Only what follows a break is on the new time.
-            return times[: unbroken or 0][::-1]
-    return times[::-1]
+    if last is None:  # a break may be where the clock was set, as it often is at installation
+        return times[:unbroken][::-1]
+    by_law = start_offset - (legal_offset(zone, now) - legal_offset(zone, last[0]))
+    moved = min((offset - last[1], by_law - last[1] if automatic else math.inf), key=abs)
+    if abs(moved) > SMALL_SECONDS:  # it was set forward, or stood still: only what follows a break is on the new time
+        return times[: unbroken or 0][::-1]
+    return [time + moved / 2 for time in reversed(times)]
 
 
 def _is_jump(steps: Sequence[float], index: int, interval: float, change: float) -> bool:

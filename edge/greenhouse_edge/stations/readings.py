@@ -6,6 +6,7 @@ from greenhouse_edge.clock import utc
 from greenhouse_edge.errors import Trouble
 from greenhouse_edge.history.checks import SensorCheck
 from greenhouse_edge.messages import Reading, StationState
+from greenhouse_edge.psychrometrics import dew_point, vpd_kpa
 from greenhouse_edge.stations.poller import Outcome
 from greenhouse_edge.variables import Values
 
@@ -35,6 +36,9 @@ class Readings:
                     transmitter_battery_low=outcome.transmitter_battery_low,
                 )
             self._troubles[role].report(states[role].problem)
+        if "t_in" in values and "h_in" in values:
+            air = values["t_in"], values["h_in"]
+            values |= {"vpd": round(vpd_kpa(*air), 3), "dew_point": round(dew_point(*air), 2)}
         return Reading.model_validate({"time": utc(time), "stations": states, **values})
 
     def _checked(self, time: float, values: Values) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -23,9 +24,11 @@ def _pick(text: str, field: str | None) -> tuple[Any, float | None]:
     value = whole = json.loads(text)
     for key in [field] if field in whole else field.split("."):
         value = value[key]
-    if "schema_version" in whole and "time" in whole:
-        return value, datetime.fromisoformat(whole["time"]).timestamp()
-    return value, float(whole["dateTime"]) if "dateTime" in whole else None
+    with suppress(KeyError, ValueError, TypeError):
+        is_ours = "schema_version" in whole
+        stamp = datetime.fromisoformat(whole["time"]).timestamp() if is_ours else float(whole["dateTime"])
+        return value, stamp if stamp < 1e11 else stamp / 1000
+    return value, None
 
 
 class TopicInputs:

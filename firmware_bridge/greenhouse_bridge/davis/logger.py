@@ -42,6 +42,10 @@ def changes_its_own_clock(link: Link) -> bool:
     return _ask(link, b"EEBRD 12 1\n", 1) == b"\0"
 
 
+def interval_minutes(link: Link) -> int:
+    return _ask(link, b"EEBRD 2D 1\n", 1)[0]
+
+
 def _stamp(after: datetime | None) -> bytes:
     words = (
         (after.day + 32 * after.month + 512 * (after.year - 2000), 100 * after.hour + after.minute) if after else (0, 0)

@@ -48,6 +48,7 @@ class Rig:
             {
                 "site": {"name": SITE, "timezone": world.timezone, "state_dir": folder, **place},
                 "stations": {role: {"port": str(console.path)} for role, console in self._consoles.items()},
+                "web": {"port": 0},
                 "mqtt": {"host": LOOPBACK, "port": stack.enter_context(embedded_broker())},
             }
         )
@@ -58,6 +59,7 @@ class Rig:
         for connection in (self._viewer, self._control.connection, self._forecast.connection):
             if not connection.subscribed.wait(PATIENCE_SECONDS):
                 raise TimeoutError("the embedded broker does not answer")
+        self.page = self._forecast.web.address
         self._latest: dict[str, bytes] = {}
 
     def minutes(self) -> Iterator[Minute]:
@@ -67,6 +69,7 @@ class Rig:
                 console.fields = {field: values[name] for name, field in DEFAULT_FIELDS[role].items() if name in values}
             self._forecast.poll()
             minute = self._round_trip()
+            self._forecast.listen(0)
             yield minute
             demands = (minute.decision.extractors, minute.decision.curtain)
             self._clock.advance(MINUTE)

@@ -1,0 +1,47 @@
+"""`greenhouse init`, `doctor` and `status`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from greenhouse_edge.cli import options
+
+
+@click.command()
+@click.option("--config", type=options.FILE, default="greenhouse.toml", show_default=True, help="The file to write.")
+@click.option("--port", "ports", multiple=True, help="Look here.  [default: every port in /dev/serial/by-path]")
+def init(config: Path, ports: tuple[str, ...]) -> None:
+    """Find the consoles and write a config."""
+    from greenhouse_edge.commissioning.init import init
+
+    click.echo(init(config, ports))
+
+
+@click.command()
+@options.config
+def doctor(config: Path) -> None:
+    """Check the installation, and say how to mend it. Exits with 1 if a check fails."""
+    from greenhouse_edge.commissioning.doctor import examine
+
+    failed = False
+    for level, subject, text in examine(config):
+        colour = {"ok": "green", "note": "yellow", "FAIL": "red"}[level]
+        click.echo(f"{click.style(f'{level:4}', colour)}  {subject}: {text}")
+        failed |= level == "FAIL"
+    sys.exit(int(failed))
+
+
+@click.command()
+@options.config
+def status(config: Path) -> None:
+    """Show the present state. Exits with 1 if there is an alarm or a problem."""
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.monitoring.terminal import status
+
+    text, all_is_well = status(load_config(config))
+    click.echo(text)
+    sys.exit(int(not all_is_well))
+
+
+ALL = [init, doctor, status]

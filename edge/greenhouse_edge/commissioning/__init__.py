@@ -1,0 +1,1 @@
+"""Getting a site going: `greenhouse init` and `greenhouse doctor`."""

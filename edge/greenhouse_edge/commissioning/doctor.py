@@ -1,0 +1,222 @@
+"""`greenhouse doctor`: checks an installation, and names the cure for each fault. It changes nothing."""
+
+import logging
+import os
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from greenhouse_bridge.davis import console, logger
+from greenhouse_bridge.link import LinkError, SerialLink
+from greenhouse_edge.clock import Clock, utc
+from greenhouse_edge.config import Config, load_config
+from greenhouse_edge.control.alarms import LOW_CONSOLE_VOLTS
+from greenhouse_edge.control.outbound import Outbound
+from greenhouse_edge.errors import UserError, log
+from greenhouse_edge.forecast.installed import Installed
+from greenhouse_edge.history.store import Store, connect
+from greenhouse_edge.lifecycle import is_running
+from greenhouse_edge.messages import Actuators, Reading
+from greenhouse_edge.monitoring import listening
+from greenhouse_edge.monitoring.listening import Heard
+from greenhouse_edge.mqtt import Connection, prefix
+from greenhouse_edge.stations.dating import as_seconds, legal_offset
+from greenhouse_edge.stations.poller import ask
+from greenhouse_edge.stations.readings import Readings
+
+LEAST_FREE_BYTES = 200_000_000
+CLOCK_SECONDS = 300
+ECHO_SECONDS = 2
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+
+def _files(path: Path, config: Config) -> Iterator[Finding]:
+    yield Finding("ok", "config", str(path))
+    has_secrets = config.mqtt.password or config.alarms.notify or config.alarms.heartbeat_url
+    for file in (path if has_secrets else None, config.mqtt.password_file):
+        if file and file.exists() and file.stat().st_mode & 0o004:
+            yield Finding("FAIL", "secrets", f"every user can read {file}; run: chmod o-r {file}")
+    Outbound(config)
+    if config.site.position is None:
+        yield Finding("note", "config", "without site.latitude and site.longitude, the sun's position is guessed")
+
+
+def _disk(config: Config) -> Iterator[Finding]:
+    folder = config.site.state_dir
+    existing = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    free = shutil.disk_usage(existing).free
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield Finding("FAIL", "disk", f"cannot write in {existing}; run this as the service's user, or check the card")
+    elif free < LEAST_FREE_BYTES:
+        yield Finding("FAIL", "disk", f"only {free // 10**6} MB are free; delete serial logs or old backups")
+    else:
+        yield Finding("ok", "disk", f"{free // 10**6} MB free for {folder}")
+    for file in sorted(folder.glob("*.sqlite")):
+        try:
+            with closing(connect(file, "ro")) as database:
+                verdict = database.execute("PRAGMA quick_check(1)").fetchone()[0]
+        except sqlite3.Error as error:
+            verdict = str(error)
+        cure = f"{file.name}: {verdict}; restore a backup, or move it away"
+        yield Finding("ok", "history", file.name) if verdict == "ok" else Finding("FAIL", "history", cure)
+    for file in sorted(folder.glob("*.damaged-?")):
+        yield Finding("note", "history", f"{file.name} was set aside as damaged; the card may be wearing out")
+
+
+def _sensors(config: Config, reading: Reading, with_inputs: bool) -> Iterator[Finding]:
+    for role, state in reading.stations.items():
+        subject, wanted = f"{role} station", config.fields[role]
+        if state.problem:
+            yield Finding("FAIL", subject, state.problem)
+            continue
+        yield Finding("ok", subject, ", ".join(f"{n} {reading.values[n]:g}" for n in wanted if n in reading.values))
+        if "radiation" in wanted and reading.radiation is None:
+            yield Finding(
+                "note", subject, "no radiation, as on a stock Vue; a sensor can be added as [inputs.radiation]"
+            )
+        if "wind" in wanted and reading.wind is None:
+            yield Finding("note", subject, "no wind, so no storm protection; check the anemometer")
+        if state.transmitter_battery_low:
+            yield Finding("FAIL", subject, "the sensor suite's battery is low; replace it")
+        if state.console_battery_v is not None and state.console_battery_v < LOW_CONSOLE_VOLTS:
+            yield Finding(
+                "FAIL", subject, "the console's batteries are flat, so a power cut would stop its logger; replace them"
+            )
+    for name, source in config.inputs.items() if with_inputs else ():
+        if name in reading.values:
+            yield Finding("ok", f"input {name}", f"{reading.values[name]:g}")
+        else:
+            yield Finding(
+                "FAIL",
+                f"input {name}",
+                f"nothing fresh and believable on {source.topic}; check its sender, field and unit",
+            )
+
+
+def _console_clock(config: Config, role: str, offset: float, now: float) -> Finding:
+    wrong = offset - legal_offset(config.site.timezone, now)
+    if abs(wrong) < CLOCK_SECONDS:
+        return Finding("ok", f"{role} clock", f"{wrong:+.0f} s")
+    return Finding(
+        "note",
+        f"{role} clock",
+        f"{wrong / 60:+.0f} minutes off; catching up allows for it, but set it, or check site.timezone",
+    )
+
+
+def _consoles(config: Config, clock: Clock) -> Iterator[Finding]:
+    """Only while the service is not using them."""
+    outcomes, later = {}, []
+    for role, station in config.stations.present.items():
+        with closing(SerialLink(station.port, station.baud)) as link:
+            outcomes[role] = ask(link)
+            if isinstance(outcomes[role], str):
+                continue
+            try:
+                console.wake(link)
+                later.append(_console_clock(config, role, as_seconds(logger.clock(link)) - clock.now(), clock.now()))
+                if (minutes := logger.interval_minutes(link)) > 5:
+                    cure = "set it to 5 with WeatherLink, which erases what it holds"
+                    later.append(
+                        Finding(
+                            "note",
+                            f"{role} logger",
+                            f"it logs every {minutes} minutes, too coarsely to fill gaps; {cure}",
+                        )
+                    )
+            except LinkError as error:
+                later.append(Finding("note", f"{role} clock", str(error)))
+    yield from _sensors(config, Readings(config.fields, config.offsets).combine(clock.now(), outcomes, {}), False)
+    yield from later
+
+
+def _through_the_service(config: Config, heard: Heard | None, now: float) -> Iterator[Finding]:
+    if not (heard and (reading := heard.board.fresh_reading(now))):
+        yield Finding(
+            "FAIL",
+            "stations",
+            "`greenhouse run` holds the ports, but no reading is heard; see its log, or stop it and try again",
+        )
+        return
+    yield from _sensors(config, reading, True)
+    with closing(Store(config.site.state_dir, read_only=True)) as store:
+        for role in config.fields:
+            if cursor := store.cursor(role):
+                yield _console_clock(config, role, cursor.offset, cursor.time)
+
+
+def _rights(connection: Connection, topics: list[str]) -> Iterator[Finding]:
+    """A broker says nothing when its access list drops a message, so we have to hear our own."""
+    token = secrets.token_hex(8).encode()
+    for topic in topics:
+        connection.send(topic, token.decode())
+    unheard, clock = set(topics), Clock()
+    deadline = clock.monotonic() + ECHO_SECONDS
+    while unheard and clock.monotonic() < deadline:
+        unheard -= {message.topic for message in connection.receive(0.1) if message.payload == token}
+    for topic in topics:
+        cure = (
+            f"our message to {topic} did not come back; let this user read and write there in the broker's access list"
+        )
+        yield (
+            Finding("FAIL", "broker", cure)
+            if topic in unheard
+            else Finding("ok", "broker", f"can write and read {topic}")
+        )
+
+
+def _services(config: Config, heard: Heard, now: float) -> Iterator[Finding]:
+    for role in ("run", "control"):
+        cure = f"not running; start it with: systemctl start greenhouse-{role}@{config.site.name}"
+        yield Finding("ok", role, "online") if role in heard.online else Finding("note", role, cure)
+    for name, device in actuators.devices.items() if (actuators := heard.board.valid(Actuators, now)) else ():
+        if device.following is False:
+            yield Finding("FAIL", "equipment", f"{name!r} does not follow; check its power, its Wi-Fi and its topic")
+
+
+def _broker_and_stations(config: Config, clock: Clock) -> Iterator[Finding]:
+    heard, devices = None, (*config.fans, *config.curtains)
+    # Beside each device's commands, where no firmware acts on it.
+    beside = (d.port.command_topic.rpartition("/")[0] + "/doctor" for d in devices if d.dialect != "plain")
+    probes = list(dict.fromkeys([prefix(config.site.name) + "doctor", *beside]))
+    with Connection(config.mqtt, config.site.name, "doctor", clock, [*listening.topics(config), *probes]) as connection:
+        if problem := listening.reach(connection):
+            yield Finding("FAIL", "broker", problem)
+        else:
+            heard = listening.listen(config, connection)
+            yield from _rights(connection, probes)
+            yield from _services(config, heard, clock.now())
+    if is_running(config.site.state_dir, "run"):
+        yield from _through_the_service(config, heard, clock.now())
+    else:
+        yield from _consoles(config, clock)
+
+
+def _basics(config: Config, clock: Clock) -> Iterator[Finding]:
+    unset = "not set from the network yet, so the logger is not read; check the network, and `timedatectl`"
+    yield (
+        Finding("ok", "clock", f"{utc(clock.now()):%Y-%m-%d %H:%M} UTC")
+        if clock.is_trusted()
+        else Finding("note", "clock", unset)
+    )
+    yield Finding("ok", "model", Installed(config.site.state_dir).load().name)
+
+
+def examine(path: Path) -> Iterator[Finding]:
+    log.setLevel(logging.ERROR)
+    config, clock = load_config(path), Clock()
+    checks = {"config": _files(path, config), "model": _basics(config, clock), "disk": _disk(config)}
+    for subject, check in (checks | {"broker": _broker_and_stations(config, clock)}).items():
+        try:
+            yield from check
+        except (UserError, OSError) as error:
+            yield Finding("FAIL", subject, str(error))

@@ -1,0 +1,140 @@
+"""`greenhouse init`: shows what each console reads, asks which is which, and writes a commented config."""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import ValidationError
+
+from greenhouse_bridge.link import SerialLink
+from greenhouse_edge.config import Config, Site
+from greenhouse_edge.config.base import first_problem
+from greenhouse_edge.config.stations import DEFAULT_FIELDS
+from greenhouse_edge.errors import UserError
+from greenhouse_edge.monitoring.terminal import spell
+from greenhouse_edge.stations.poller import ask
+
+# Two USB loggers look alike; only the socket that each is plugged into tells them apart.
+BY_PATH = Path("/dev/serial/by-path")
+SYSTEM_CONFIG, SYSTEM_STATE = Path("/etc/greenhouse"), Path("/var/lib/greenhouse")
+SUITE_OUTDOORS = {"t_in": "inside_temperature", "h_in": "inside_humidity", **DEFAULT_FIELDS["outside"]}
+SETTINGS = """
+[control]
+shadow = true        # only publish what would be done; set to false once you trust it
+temperature = 25     # cool above this, in °C
+humidity = 85        # dry above this, in %
+heat_limit = 35      # everything on
+frost_limit = 8      # everything shut
+
+# One table for each fan and curtain; see docs/equipment.md.
+# [[fans]]
+# name = "east"
+# dialect = "tasmota"
+# topic = "house-relays"
+# channel = 1
+
+[web]
+host = "127.0.0.1"   # "0.0.0.0" shows the status page to the whole network, without a password
+port = 8080
+temperature_unit = "C"
+"""
+
+
+def _quoted(text: object) -> str:
+    return json.dumps(str(text), ensure_ascii=False)
+
+
+def _consoles(ports: Sequence[str]) -> list[str]:
+    """Those that answer. Newer udev gives each socket two names."""
+    distinct = {path.resolve(): str(path) for path in sorted(BY_PATH.glob("*"), reverse=True)}
+    found = []
+    for port in ports or sorted(distinct.values()):
+        with closing(SerialLink(port)) as link:
+            outcome = ask(link)
+        if isinstance(outcome, str):
+            click.echo(f"   {port}: {outcome}")
+            continue
+        found.append(port)
+        values = {name: outcome.fields[field] for name, field in SUITE_OUTDOORS.items() if field in outcome.fields}
+        click.echo(f"{len(found)}. {port}\n   its sensor suite: {spell(values, 't_out', 'h_out', 'wind', 'radiation')}")
+        click.echo(f"   the console itself: {spell(values, 't_in', 'h_in')}")
+    if not found:
+        raise UserError(
+            "no console answers; plug its logger in, or name it with --port PATH or --port socket://HOST:22222"
+        )
+    return found
+
+
+def _stations(found: list[str]) -> str:
+    def choose(question: str, numbers: list[int]) -> int:
+        return int(click.prompt(question, type=click.Choice(numbers)))
+
+    if len(found) == 1:
+        lines = f"[stations.inside]\nport = {_quoted(found[0])}\n"
+        if click.confirm("Does its sensor suite hang in the crop?", default=None):
+            return f"# Its sensor suite hangs in the crop.\n{lines}"
+        if not click.confirm("Does the console itself stand in the greenhouse?", default=None):
+            raise UserError("then nothing measures the greenhouse; move the sensor suite or the console into it")
+        fields = "".join(f"fields.{name} = {_quoted(field)}\n" for name, field in SUITE_OUTDOORS.items())
+        return f"# The console stands in the greenhouse, out of the sun; its suite is outdoors.\n{lines}{fields}"
+    numbers = list(range(1, len(found) + 1))
+    inside = choose("Which one's sensor suite hangs in the crop?", numbers)
+    outside = choose("Which one's is outdoors? 0 for none", [*(n for n in numbers if n != inside), 0])
+    text = "# Its sensor suite hangs in the crop. Keep each logger in its USB socket.\n"
+    text += f"[stations.inside]\nport = {_quoted(found[inside - 1])}\n"
+    return text + (f"\n[stations.outside]\nport = {_quoted(found[outside - 1])}\n" if outside else "")
+
+
+def _valid(*keys: str) -> Callable[[str], dict[str, str]]:
+    """Turns an answer into keys of [site], or has the question asked again."""
+
+    def convert(answer: str) -> dict[str, str]:
+        given = dict(zip(keys, answer.replace(",", " ").split() if len(keys) > 1 else [answer.strip()], strict=False))
+        if len(keys) > 1 and len(answer.replace(",", " ").split()) not in (0, len(keys)):
+            raise click.BadParameter("write two numbers with decimal points, as in 20.7 -100.26")
+        try:
+            Site.model_validate({"name": "a", "timezone": "UTC", "state_dir": ".", **given})
+        except ValidationError as error:
+            raise click.BadParameter(first_problem(error)) from None
+        return given
+
+    return convert
+
+
+def _site(path: Path) -> str:
+    zone = str(Path("/etc/localtime").resolve()).partition("zoneinfo/")[2] or "UTC"
+    site: dict[str, Any] = click.prompt("Name of the site", path.stem, value_proc=_valid("name"))
+    site |= click.prompt("Time zone", zone, value_proc=_valid("timezone"))
+    site |= click.prompt(
+        "Latitude and longitude (Enter to skip)", "", show_default=False, value_proc=_valid("latitude", "longitude")
+    )
+    # The systemd units are named after the config file, and may write only to their own folder.
+    state = SYSTEM_STATE / path.stem if path.absolute().parent == SYSTEM_CONFIG else f"{site['name']}-state"
+    place = "".join(f"{key} = {float(site[key])}\n" for key in ("latitude", "longitude") if key in site)
+    return (
+        f"[site]\nname = {_quoted(site['name'])}   # MQTT topics are under greenhouse/<name>/\n"
+        f"timezone = {_quoted(site['timezone'])}\n{place}state_dir = {_quoted(state)}   # history and models\n"
+    )
+
+
+def init(path: Path, ports: Sequence[str]) -> str:
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise UserError(f"cannot write in {path.absolute().parent}; use sudo, or another folder")
+    if path.exists():
+        raise UserError(f"{path} exists; edit it, or move it away first")
+    stations, password = _stations(_consoles(ports)), path.with_name("mqtt-password")
+    login = f'username = "greenhouse"\npassword_file = {_quoted(password.absolute())}\n' if password.exists() else ""
+    mqtt = f'[mqtt]\nhost = "localhost"\nport = 1883\n{login}'
+    text = f"# Every key is described in docs/configuration.md.\n\n{_site(path)}\n{stations}\n{mqtt}{SETTINGS}"
+    Config.model_validate(tomllib.loads(text))
+    path.touch(0o600, exist_ok=False)
+    path.write_text(text, encoding="utf-8")
+    with suppress(PermissionError):  # the service reads it through the folder's group
+        os.chown(path, -1, path.absolute().parent.stat().st_gid)
+        path.chmod(0o640)
+    return f"Wrote {path}. Start the services, then check them with: greenhouse doctor --config {path}"

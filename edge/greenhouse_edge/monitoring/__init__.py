@@ -1,0 +1,1 @@
+"""Showing the present state: the status page, the terminal, Prometheus and Home Assistant."""

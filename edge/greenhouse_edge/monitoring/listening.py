@@ -1,0 +1,49 @@
+"""Asks the running services for their latest messages."""
+
+import time
+from dataclasses import dataclass
+
+from greenhouse_edge.config import Config
+from greenhouse_edge.messages import Decision, Forecast, Heartbeat, Message, Reading
+from greenhouse_edge.monitoring.board import FROM_CONTROL, FROM_RUN, Board
+from greenhouse_edge.mqtt import REFRESH_TOPIC, STATUS_TOPICS, Connection, prefix
+
+PATIENCE_SECONDS, QUIET_SECONDS = 5.0, 0.3
+AWAITED: dict[str, tuple[type[Message], ...]] = {"run": (Reading, Forecast), "control": (Decision, Heartbeat)}
+
+
+@dataclass(frozen=True)
+class Heard:
+    board: Board
+    online: set[str]
+    """Of `run` and `control`."""
+
+
+def topics(config: Config) -> list[str]:
+    names = (*STATUS_TOPICS.values(), *(kind.topic for kind in (*FROM_RUN, *FROM_CONTROL)))
+    return [prefix(config.site.name) + name for name in names]
+
+
+def reach(connection: Connection) -> str | None:
+    """Why the broker cannot be used, if it cannot."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (connection.subscribed.wait(0.05) or connection.trouble.problem or time.monotonic() > deadline):
+        pass
+    problem = (connection.trouble.problem or "it does not answer; check mqtt.host").removesuffix(" Retrying")
+    return None if connection.subscribed.is_set() else f"{connection.trouble.subject}: {problem}"
+
+
+def listen(config: Config, connection: Connection) -> Heard:
+    heard, deadline = Heard(Board(config.stale_seconds), set()), time.monotonic() + PATIENCE_SECONDS
+    connection.send(connection.prefix + REFRESH_TOPIC, "")
+    while time.monotonic() < deadline:
+        arrived = connection.receive(QUIET_SECONDS)
+        for message in arrived:
+            topic = message.topic.removeprefix(connection.prefix)
+            heard.online.update(
+                role for role in STATUS_TOPICS if (STATUS_TOPICS[role], b"online") == (topic, message.payload)
+            )
+            heard.board.hear(topic, message.payload, (*FROM_RUN, *FROM_CONTROL))
+        if not arrived and all(heard.board.get(kind) for role in heard.online for kind in AWAITED[role]):
+            break
+    return heard

@@ -1,0 +1,152 @@
+// Everything from the service goes into text nodes, so names and messages stay text.
+import {draw} from "./chart.js";
+
+const REFRESH_SECONDS = 5, SHOWN_MINUTES = [5, 15, 30, 60];
+const QUALITY = {
+  ok: "From the last ten readings.",
+  bridged: "A short gap in the readings was bridged.",
+  faded: "It has not been beating “no change”, so it leans towards that.",
+  filling: "Still collecting readings; until then it assumes no change.",
+  no_data: "There is no inside reading to forecast from.",
+};
+const RULE = {
+  storm: "Storm", heat: "Heat limit", frost: "Frost limit", override: "Manual override",
+  fallback: "Fallback", feedback: "Following the target", forecast: "Following the target, with the forecast",
+};
+const OUTPUT = {extractors: "Extractors", curtain: "Shade drawn", side_curtain: "Side walls closed"};
+
+const $ = id => document.getElementById(id);
+let state, past, pastKey, heardAt, reachable, span = "day", unit = localStorage.getItem("unit");
+
+const seconds = stamp => Date.parse(stamp) / 1000;
+// The service's clock, not the phone's. It runs on while the service is out of reach, so old data grow stale.
+const now = () => state.now + (Date.now() - heardAt) / 1000;
+const isValid = message => Boolean(message) && now() <= seconds(message.valid_until);
+const degrees = celsius => celsius === null ? null : unit === "F" ? celsius * 1.8 + 32 : celsius;
+const number = (value, digits, suffix = "") => value === null ? "–" : value.toFixed(digits) + suffix;
+const temperature = celsius => number(degrees(celsius), 1, ` °${unit}`);
+const percent = level => number(level === null ? null : 100 * level, 0, " %");
+
+function element(name, ...children) {
+  const node = document.createElement(name);
+  node.append(...children);
+  return node;
+}
+
+function table(id, header, rows) {
+  const row = (cell, texts) => element("tr", ...texts.map(text => element(cell, text)));
+  $(id).replaceChildren(...(rows.length ? [row("th", header), ...rows.map(texts => row("td", texts))] : []));
+}
+
+function ago(age) {
+  if (age < 90) return `${Math.max(Math.round(age), 0)} s ago`;
+  return age < 5400 ? `${Math.round(age / 60)} min ago` : `${Math.round(age / 3600)} h ago`;
+}
+
+function showValues() {
+  const r = state.reading, age = r ? now() - seconds(r.time) : Infinity, stale = age > state.stale_seconds;
+  $("age").textContent = r ? `${stale ? "STALE: last read" : "Read"} ${ago(age)}` : "No reading yet";
+  $("values").classList.toggle("stale", stale);
+  const tiles = !r ? [] : [
+    ["Inside", temperature(r.t_in)], ["Humidity", number(r.h_in, 0, " %")],
+    ["VPD", number(r.vpd, 2, " kPa")], ["Dew point", temperature(r.dew_point)],
+    ...[
+      ["Outside", temperature(r.t_out)], ["Outside RH", number(r.h_out, 0, " %")],
+      ["Wind", unit === "F" ? number(r.wind && r.wind / 0.44704, 0, " mph") : number(r.wind, 1, " m/s")],
+      ["Sun", number(r.radiation, 0, " W/m²")],
+    ].filter(([, text]) => text !== "–"),
+  ];
+  $("values").replaceChildren(...tiles.map(([name, text]) => element("div", element("span", name), element("strong", text))));
+}
+
+// The controller writes its reasons in °C.
+const inUnit = text => text.replace(/(-?[\d.]+) °C/g, (_, celsius) => temperature(+celsius));
+
+function showWarnings() {
+  const lines = [
+    ...(reachable ? [] : ["The forecast service cannot be reached. What you see is old."]),
+    ...(reachable && state.control && !isValid(state.control) ? ["The controller has gone silent."] : []),
+    ...state.alarms.map(a => `${a.name.replace(/^\w+/, kind => kind.replaceAll("_", " "))}: ${inUnit(a.text)}${a.acknowledged ? " (acknowledged)" : ""}`),
+    ...state.problems,
+  ].map(line => line[0].toUpperCase() + line.slice(1));
+  // Only on a change, or a screen reader would read them out at every refresh.
+  if (lines.join("") !== $("warnings").textContent) $("warnings").replaceChildren(...lines.map(line => element("li", line)));
+}
+
+function showControl() {
+  const c = state.control, devices = isValid(state.actuators) ? state.actuators.devices : {};
+  $("control").classList.toggle("stale", Boolean(c) && !isValid(c));
+  $("why").textContent = !c ? "Nothing has been heard from the controller."
+    : `${RULE[c.mode]}: ${inUnit(c.reason)}.${c.shadow ? " Nothing is being switched." : ""}`;
+  table("outputs", ["", "Demand", "Rule"], c ? Object.keys(OUTPUT).map(o => [OUTPUT[o], percent(c[o]), c.rules[o] ?? ""]) : []);
+  table("terms", ["Loop", "P", "I", "D", "Ahead"],
+    Object.entries(c?.terms ?? {}).map(([name, t]) => [name, ...[t.p, t.i, t.d, t.feed_forward].map(percent)]));
+  table("devices", ["Device", "Told", "Reports"],
+    Object.entries(devices).map(([name, d]) => [name, percent(d.commanded), percent(d.reported) + (d.following === false ? " ⚠" : "")]));
+}
+
+function showForecast() {
+  const f = state.forecast, shown = list => (list ?? []).filter(h => SHOWN_MINUTES.includes(h.minutes));
+  $("outlook").classList.toggle("stale", Boolean(f) && !isValid(f));
+  $("quality").textContent = !f ? "None yet." : isValid(f) ? QUALITY[f.quality] : `Out of date: issued ${ago(now() - seconds(f.issued_at))}.`;
+  const spread = (middle, low, high, digits) => `${number(middle, digits)} (${number(low, digits)} to ${number(high, digits)})`;
+  table("horizons", ["In", `°${unit}`, "%"], shown(f?.horizons).map(h =>
+    [`${h.minutes} min`, spread(...[h.t_in, h.t_in_low, h.t_in_high].map(degrees), 1), spread(h.h_in, h.h_in_low, h.h_in_high, 0)]));
+  const size = unit === "F" ? 1.8 : 1;
+  table("score", ["In", `°${unit}`, "%"], shown(state.score?.horizons).map(h => [
+    `${h.minutes} min`,
+    `${number(size * h.t_in_error, 2)} against ${number(size * h.t_in_persistence, 2)}`,
+    `${number(h.h_in_error, 1)} against ${number(h.h_in_persistence, 1)}`,
+  ]));
+}
+
+function showCharts() {
+  if (!past?.samples) return;
+  const frame = {start: now() - past.span, end: now() + 3600, gap: 3 * past.step, timeZone: state.timezone};
+  const column = (rows, index, convert) => rows.map(row => [row[0], row[index] === null ? null : convert(row[index])]);
+  const horizons = isValid(state.forecast) ? state.forecast.horizons : [];
+  for (const [id, name, index, convert] of [["temperature", "t_in", 1, degrees], ["humidity", "h_in", 2, v => v]]) {
+    const ahead = (...keys) => horizons.map(h => [seconds(state.forecast.issued_at) + 60 * h.minutes, ...keys.map(k => convert(h[k]))]);
+    draw($(id), {...frame, band: ahead(`${name}_low`, `${name}_high`), lines: [
+      {kind: "outside", points: column(past.samples, index + 2, convert)},
+      {kind: "target", points: column(past.commands, index + 2, convert)},
+      {kind: "inside", points: column(past.samples, index, convert)},
+      {kind: "forecast", points: ahead(name)},
+    ]});
+  }
+  draw($("demands"), {...frame, range: [0, 100], lines: [
+    {kind: "shade", points: column(past.commands, 2, v => 100 * v)},
+    {kind: "extractors", points: column(past.commands, 1, v => 100 * v)},
+  ]});
+}
+
+function show() {
+  if (!state) return;
+  unit ??= state.unit;
+  document.title = $("site").textContent = state.site;
+  $("unit").textContent = `°${unit}`;
+  for (const id of ["day", "week"]) $(id).setAttribute("aria-pressed", id === span);
+  for (const part of [showValues, showWarnings, showControl, showForecast, showCharts]) part();
+}
+
+async function refresh() {
+  const get = async path => (await fetch(path, {signal: AbortSignal.timeout(4000)})).json();
+  try {
+    [state, heardAt, reachable] = [await get("now"), Date.now(), true];
+    const key = `${span} ${Math.floor((state.now - 20) / 300)} ${state.forecast?.issued_at}`;
+    if (key !== pastKey) [past, pastKey] = [await get(`history/${span}`), key];
+  } catch {
+    reachable = false;
+  }
+  show();
+}
+
+$("unit").onclick = () => {
+  localStorage.setItem("unit", unit = unit === "F" ? "C" : "F");
+  show();
+};
+for (const id of ["day", "week"]) $(id).onclick = () => { span = id; refresh(); };
+addEventListener("resize", show);
+document.addEventListener("visibilitychange", () => { show(); refresh(); });
+setInterval(refresh, 1000 * REFRESH_SECONDS);
+refresh();
