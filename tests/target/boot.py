@@ -16,7 +16,7 @@ def main(root: Path) -> int:
         Emulator(Path(folder, "outside"), {"outside_temperature": 10, "outside_humidity": 80, "wind": 0}) as outside,
     ):
         command = ["timeout", "--foreground", "1800", "qemu-system-x86_64", "-m", "1024", "-smp", "2", "-nodefaults"]
-        command += ["-accel", os.environ.get("ACCEL", "kvm" if os.access("/dev/kvm", os.W_OK) else "tcg")]
+        command += ["-accel", os.environ.get("ACCEL", "tcg")]  # nested KVM can open and still hang the guest
         command += ["-cpu", "max", "-display", "none", "-serial", "stdio", "-nic", "none", "-rtc", "base=2001-01-01"]
         command += ["-kernel", str(max(root.glob("boot/vmlinuz-*"))), "-initrd", str(max(root.glob("boot/initrd*")))]
         # The guest loads the USB controller's driver when it wants the loggers plugged in.

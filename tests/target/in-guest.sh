@@ -1,11 +1,16 @@
 # shellcheck shell=bash disable=SC2016,SC2034
 # Runs at each of the guest's two boots: the first installs, and the second tests what starts by itself.
 . /src/tests/target/checks.sh
-export PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels SYSTEMD_PAGER='' SYSTEMD_COLORS=0
-install=/src/deploy/install.sh run=greenhouse-run@house1 control=greenhouse-control@house1
+export SYSTEMD_PAGER='' SYSTEMD_COLORS=0
+run=greenhouse-run@house1 control=greenhouse-control@house1
 trap 'journalctl -n 60 -u "greenhouse-*" -u mosquitto; systemctl poweroff' EXIT
 value() { systemctl show --value -p "$1" "$2"; }
 active() { systemctl --quiet is-active $run && systemctl --quiet is-active $control; }
+install_release() {
+  mkdir -p /opt/greenhouse-releases
+  mv /staged/"$1"/built/* /opt/greenhouse-releases/
+  "/staged/$1/deploy/install.sh" house1
+}
 # hears TOPIC PATTERN
 hears() {
   mosquitto_sub -u greenhouse -P "$(</etc/greenhouse/mqtt-password)" -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"
@@ -13,7 +18,7 @@ hears() {
 reads() { within 90 "hears greenhouse/house1/reading '\"t_in\":35.0,.*\"t_out\":10.0'"; }
 
 if [ ! -e /opt/greenhouse ]; then
-  $install house1
+  install_release first
   check "without a config the units are skipped" 'systemctl start $run $control && ! active'
   check "the broker refuses an anonymous client" '! mosquitto_pub -t test -n'
   write_config
@@ -25,7 +30,7 @@ fi
 echo "$(systemctl --version | sed -n 1p), Linux $(uname -r), clock $(date +%F)"
 check "both are ready at boot without network, broker, console or a right clock" 'within 120 active'
 check "a logger's two USB ids have a driver" '[ "$(modinfo -F alias cp210x | grep -cE "v10C4pEA6[01]")" = 2 ]'
-for unit in $run $control; do systemd-analyze security $unit | tail -n 1; done
+for unit in $run $control; do systemd-analyze security "$unit" | tail -n 1; done
 systemctl start mosquitto
 modprobe xhci_pci
 check "two look-alike loggers, plugged in late, are read under confinement" reads
@@ -46,14 +51,11 @@ check "a stop is clean" 'systemctl stop $run $control && [ "$(value Result $run)
 systemctl start $run $control
 check "no password is in the journal" '! journalctl | grep -Ff <(cat /etc/greenhouse/mqtt-password*)'
 
-first=$(readlink /opt/greenhouse) service=/src/edge/greenhouse_edge/control/service.py
-cp $service /root/service.py
-echo 'raise SystemExit(1)' >>$service
+first=$(readlink /opt/greenhouse)
 check "an upgrade that does not start is rolled back" \
-  '! $install house1 && [ "$(readlink /opt/greenhouse)" = "$first" ] && active && reads'
-{ cat /root/service.py; echo '# A new release.'; } >$service
-check "a good upgrade takes over" '$install house1 && [ ! -e "$first" ] && active && reads'
-check "uninstalling stops both" '$install --uninstall && ! systemctl --quiet is-active $run $control'
+  '! install_release broken && [ "$(readlink /opt/greenhouse)" = "$first" ] && active && reads'
+check "a good upgrade takes over" 'install_release good && [ ! -e "$first" ] && active && reads'
+check "uninstalling stops both" '/src/deploy/install.sh --uninstall && ! systemctl --quiet is-active $run $control'
 echo "All passed."
 trap - EXIT
 systemctl poweroff

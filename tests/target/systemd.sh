@@ -10,12 +10,22 @@ if [ ! -e "$root.done" ]; then
   printf '%s\n' virtio_pci virtio_blk ext4 crc32c_generic >"$root/etc/initramfs-tools/modules"
   inside "$root" sh -c 'apt-get update && apt-get install -y -o Dpkg::Options::=--force-confold \
     --no-install-recommends linux-image-amd64 python3-venv mosquitto mosquitto-clients' >"$root.log" 2>&1
-  inside "$root" python3 -m venv /root/fetch
   echo '127.0.0.1 localhost' >"$root/etc/hosts"
   touch "$root.done"
 fi
 checkout "$root/src"
-inside "$root" /root/fetch/bin/pip download --quiet --no-deps --dest /wheels -r /src/deploy/requirements.txt
+# Three releases are built ahead, since the guest is slow and offline.
+# shellcheck disable=SC2016
+inside "$root" bash -ec '
+  rm -rf /staged && mkdir /staged
+  for name in first broken good; do
+    cp -a /src /staged/$name
+    [ $name != broken ] || echo "raise SystemExit(1)" >>/staged/$name/edge/greenhouse_edge/control/service.py
+    echo "# $name" >>/staged/$name/deploy/requirements.txt
+    /staged/$name/deploy/install.sh house1
+    mv /opt/greenhouse-releases /staged/$name/built
+    /src/deploy/install.sh --uninstall --purge
+  done' >/dev/null
 cat >"$root/etc/systemd/system/proof.service" <<'UNIT'
 [Service]
 Type=idle
