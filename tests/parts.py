@@ -65,6 +65,9 @@ class Subscriber:
         self.messages, subscribed = [], []
         self.client = paho.Client(paho.CallbackAPIVersion.VERSION2)
         self.client.reconnect_delay_set(0.05, 0.05)
+        self.client.on_socket_open = lambda _client, _data, sock: sock.setsockopt(
+            socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+        )
         self.client.on_connect = lambda client, *_: client.subscribe(topic)
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.on_message = lambda _client, _data, message: self.messages.append(message)

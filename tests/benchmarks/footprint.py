@@ -1,62 +1,124 @@
-"""Peak memory of both services on a long history: python -m tests.benchmarks.footprint HISTORY.csv [YEARS]"""
+"""Memory, start-up, idle CPU, disk writes and the page: python -m tests.benchmarks.footprint HISTORY.csv"""
 
 import itertools
-import re
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+import timeit
+import urllib.request
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from greenhouse_bridge.emulator import Emulator
+from greenhouse_edge.clock import SteppedClock
+from greenhouse_edge.config import load_config
+from greenhouse_edge.control.service import control_service
+from greenhouse_edge.forecast.installed import Installed
+from greenhouse_edge.forecast.model import Model
+from greenhouse_edge.forecast.service import forecast_service
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.variables import VARIABLES
-from greenhouse_training.demo.broker import embedded_broker
-from tests.parts import GREENHOUSE, Subscriber, eventually, write_config
+from greenhouse_training.demo.broker import free_port
+from tests.parts import GREENHOUSE, NOON, Mosquitto, Subscriber, eventually, write_config
+
+AIR = {"outside_temperature": 25, "outside_humidity": 60}
+IDLE_SECONDS = 60
 
 
-def fill(folder, history, years):
+def fill(folder, history, days):
     """The history over and over, up to now."""
     now = int(time.time()) // 300 * 300
+    folder.mkdir()
     with closing(Store(folder)) as store:
         store.add(now, {})
     rows = itertools.cycle([[*map(values.get, VARIABLES)] for _, values in history.samples()])
-    marks = range(now - int(years * 365) * 86400, now, 300)
+    marks = range(now - days * 86400, now, 300)
     with closing(sqlite3.connect(store.path)) as database, database:
         insert = f"INSERT INTO samples VALUES (?{', ?' * len(VARIABLES)})"
         database.executemany(insert, ([mark, *row] for mark, row in zip(marks, rows, strict=False)))
+        database.execute("INSERT INTO commands SELECT time, 'feedback', 0.5, 0, 1, 25, 85 FROM samples")
 
 
-def cpu_ticks(process):
-    return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
+def figure(pid, file, name):
+    return int(next(line for line in Path(f"/proc/{pid}/{file}").read_text().splitlines() if name in line).split()[1])
 
 
-def main(history, years=10):
-    with tempfile.TemporaryDirectory() as name, embedded_broker() as port, Subscriber(port) as subscriber:
-        folder = Path(name)
-        (folder / "state").mkdir()
-        fill(folder / "state", read_history(Path(history)), float(years))
-        config = write_config(folder, port)
-        with Emulator(folder / "inside", {"outside_temperature": 25, "outside_humidity": 60}):
-            start = time.monotonic()
-            services = {role: subprocess.Popen([GREENHOUSE, role, "--config", config]) for role in ("run", "control")}
-            try:
-                eventually(lambda: subscriber.json("forecast"))
-                print(f"first forecast after {time.monotonic() - start:.1f} s")
-                ticks = -1
-                while ticks != (ticks := cpu_ticks(services["run"])):
-                    time.sleep(1)
-                print(f"{ticks / 100:.1f} s of CPU until it had relearned")
-                for role, process in services.items():
-                    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
-                    print(f"{role}: {int(peak) * 1024 / 1e6:.1f} MB")
-            finally:
-                for process in services.values():
-                    process.terminate()
-                    process.wait()
+def cpu_seconds(process):
+    return sum(int(task.read_text().split()[0]) for task in Path(f"/proc/{process.pid}/task").glob("*/schedstat")) / 1e9
+
+
+def until_quiet(process):
+    before = -1
+    while (now := cpu_seconds(process)) - before > 0.05:
+        before = now
+        time.sleep(1)
+
+
+def services(folder, broker, history, days, stack):
+    """Returns the seconds that the page's week takes."""
+    fill(folder / "state", history, days)
+    config, port = write_config(folder, broker.port), free_port()
+    config.write_text(config.read_text().replace("port = 0", f"port = {port}"))
+    stack.enter_context(Emulator(folder / "inside", AIR)).packet_seconds = 2.5
+    subscriber, start, running = stack.enter_context(Subscriber(broker.port)), time.monotonic(), {}
+    for role in ("run", "control"):
+        running[role] = stack.enter_context(
+            subprocess.Popen([GREENHOUSE, role, "--config", config], stderr=subprocess.DEVNULL)
+        )
+        stack.callback(running[role].terminate)
+    eventually(lambda: subscriber.json("reading"))
+    print(f"{days} days stored: first reading after {time.monotonic() - start:.1f} s")
+    until_quiet(running["run"])
+    print(f"  {cpu_seconds(running['run']):.1f} s of CPU until it had relearned")
+    Installed(folder / "state").install(Model())  # which makes it relearn again
+    time.sleep(6)
+    until_quiet(running["run"])
+    peaks = [f"{role} {figure(p.pid, 'status', 'VmHWM') * 1024 / 1e6:.1f} MB" for role, p in running.items()]
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    page = min(timeit.repeat(lambda: fetch(f"http://127.0.0.1:{port}/history/week").read(), number=1, repeat=20))
+    with_page = figure(running["run"].pid, "status", "VmHWM") * 1024 / 1e6
+    print(f"  peak: {', '.join(peaks)}; run {with_page:.1f} MB with the page")
+    if days > 7:
+        before = {role: cpu_seconds(process) for role, process in running.items()}
+        time.sleep(IDLE_SECONDS)
+        print(
+            "  idle:",
+            *(f"{r} {(cpu_seconds(p) - before[r]) / IDLE_SECONDS:.3%}" for r, p in running.items()),
+            "of a core",
+        )
+    return page
+
+
+def a_days_writes(folder, broker, stack):
+    config, clock = load_config(write_config(folder, broker.port)), SteppedClock(NOON)
+    console = stack.enter_context(Emulator(folder / "inside"))
+    run, control = (stack.enter_context(service(config, clock)) for service in (forecast_service, control_service))
+    assert run.connection.subscribed.wait(20) and control.connection.subscribed.wait(20)
+    before = figure("self", "io", "write_bytes")
+    for minute in range(1440):
+        console.fields = AIR | {"outside_temperature": 25 + minute % 7 / 10}
+        run.poll()
+        control.step(control.connection.receive(1))
+        clock.advance(60)
+    return figure("self", "io", "write_bytes") - before
+
+
+def main(path):
+    history, pages = read_history(Path(path)), []
+    helping = min(timeit.repeat(lambda: subprocess.run([GREENHOUSE, "--help"], capture_output=True), number=1))
+    print(f"--help: {helping:.2f} s")
+    for days in (7, 3650, None):
+        with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+            (broker := Mosquitto(Path(name))).start()
+            stack.callback(broker.kill)
+            if days:
+                pages.append(services(Path(name), broker, history, days, stack))
+            else:
+                print(f"a day's writes, both services: {a_days_writes(Path(name), broker, stack) / 1e6:.1f} MB")
+    print(f"the page's week: {1000 * pages[0]:.0f} ms, and {pages[1] / pages[0]:.2f} times that with ten years stored")
 
 
 if __name__ == "__main__":

@@ -43,8 +43,15 @@ def test_doctor_names_each_fault_and_its_cure(tmp_path, inside, mosquitto):
     config = write_config(tmp_path, mosquitto.port, f'[stations.outside]\nport = "{tmp_path / "none"}"')
     result = greenhouse("doctor", "--config", config)
     faults = [line for line in result.stdout.splitlines() if line.startswith("FAIL")]
-    cures = ("install the model again", "restore a backup", "access list", "replace it", "check the cable")
-    assert (result.returncode, [cure in fault for cure, fault in zip(cures, faults, strict=True)]) == (1, [True] * 5)
+    cures = (
+        "install the model again",
+        "restore a backup",
+        "access list",
+        "access list",
+        "replace it",
+        "check the cable",
+    )
+    assert (result.returncode, [cure in fault for cure, fault in zip(cures, faults, strict=True)]) == (1, [True] * 6)
     assert "minutes off" in result.stdout
     assert (tmp_path / "state/history.sqlite").read_bytes() == b"rot" * 999
 

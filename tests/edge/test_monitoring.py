@@ -10,6 +10,7 @@ import urllib.error
 import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import ANY
 
 import jinja2
 import jsonschema
@@ -119,7 +120,8 @@ def test_health_and_metrics_follow_the_readings(site):
     assert gauges()["greenhouse_t_in_celsius"].value == pytest.approx(25.2, abs=0.05)
     assert gauges()["greenhouse_device_ratio"].labels == {"site": "house1", "device": NASTY}
     site.clock.advance(1200)
-    assert site.get("health") == (503, '{"healthy":false,"problems":["there is no recent reading"]}')
+    assert site.get("health") == (503, ANY)
+    assert all(problem in site.get("health")[1] for problem in ("no recent reading", "controller is silent"))
     assert "greenhouse_t_in_celsius" not in gauges()
     assert [site.get("../site.toml")[0], site.get("now", Host="elsewhere.example")[0]] == [404, 403]
 

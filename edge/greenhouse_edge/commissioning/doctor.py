@@ -1,12 +1,14 @@
 """`greenhouse doctor`: checks an installation, and names the cure for each fault. It changes nothing."""
 
+import json
 import logging
 import os
 import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -46,6 +48,10 @@ def _files(path: Path, config: Config) -> Iterator[Finding]:
         if file and file.exists() and file.stat().st_mode & 0o004:
             yield Finding("FAIL", "secrets", f"every user can read {file}; run: chmod o-r {file}")
     Outbound(config)
+    if os.geteuid() == 0:
+        yield Finding(
+            "note", "rights", "root may use any file and port; to check the service's rights, use: sudo -u greenhouse"
+        )
     if config.site.position is None:
         yield Finding("note", "config", "without site.latitude and site.longitude, the sun's position is guessed")
 
@@ -140,7 +146,12 @@ def _consoles(config: Config, clock: Clock) -> Iterator[Finding]:
 
 
 def _through_the_service(config: Config, heard: Heard | None, now: float) -> Iterator[Finding]:
-    if not (heard and (reading := heard.board.fresh_reading(now))):
+    if heard is None:
+        yield Finding(
+            "note", "stations", "not checked: the service holds the ports, and can only be asked through the broker"
+        )
+        return
+    if not (reading := heard.board.fresh_reading(now)):
         yield Finding(
             "FAIL",
             "stations",
@@ -174,29 +185,56 @@ def _rights(connection: Connection, topics: list[str]) -> Iterator[Finding]:
         )
 
 
-def _services(config: Config, heard: Heard, now: float) -> Iterator[Finding]:
+def _services(path: Path, config: Config, heard: Heard, now: float) -> Iterator[Finding]:
     for role in ("run", "control"):
-        cure = f"not running; start it with: systemctl start greenhouse-{role}@{config.site.name}"
-        yield Finding("ok", role, "online") if role in heard.online else Finding("note", role, cure)
+        cure = f"not running; start it with: systemctl start greenhouse-{role}@{path.stem}"
+        needed = role == "control" and "run" in heard.online and (config.fans or config.curtains)
+        yield (
+            Finding("ok", role, "online") if role in heard.online else Finding("FAIL" if needed else "note", role, cure)
+        )
     for name, device in actuators.devices.items() if (actuators := heard.board.valid(Actuators, now)) else ():
         if device.following is False:
             yield Finding("FAIL", "equipment", f"{name!r} does not follow; check its power, its Wi-Fi and its topic")
 
 
-def _broker_and_stations(config: Config, clock: Clock) -> Iterator[Finding]:
+def _page(config: Config) -> Iterator[Finding]:
+    web = config.web
+    if not (web.enabled and web.port):
+        return
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(web.host, web.host)
+    with (
+        suppress(OSError, ValueError, LookupError, TypeError, HTTPException),
+        closing(HTTPConnection(host, web.port, 3)) as page,
+    ):
+        page.request("GET", "/now")
+        if json.load(page.getresponse())["site"] == config.site.name:
+            yield Finding("ok", "page", f"on {host}, port {web.port}")
+            return
+    yield Finding(
+        "FAIL", "page", f"this site's page is not on port {web.port}; give it a free web.port, and restart `run`"
+    )
+
+
+def _broker_and_stations(path: Path, config: Config, clock: Clock) -> Iterator[Finding]:
     heard, devices = None, (*config.fans, *config.curtains)
     # Beside each device's commands, where no firmware acts on it.
     beside = (d.port.command_topic.rpartition("/")[0] + "/doctor" for d in devices if d.dialect != "plain")
-    probes = list(dict.fromkeys([prefix(config.site.name) + "doctor", *beside]))
+    discovery = [f"{config.home_assistant.prefix}/doctor"] if config.home_assistant.enabled else []
+    probes = list(dict.fromkeys([prefix(config.site.name) + "doctor", *beside, *discovery]))
+    if any(device.dialect == "plain" for device in devices):
+        yield Finding(
+            "note", "broker", "the right to command plain devices is not checked, since a test could move one"
+        )
     with Connection(config.mqtt, config.site.name, "doctor", clock, [*listening.topics(config), *probes]) as connection:
         if problem := listening.reach(connection):
             yield Finding("FAIL", "broker", problem)
         else:
             heard = listening.listen(config, connection)
             yield from _rights(connection, probes)
-            yield from _services(config, heard, clock.now())
+            yield from _services(path, config, heard, clock.now())
     if is_running(config.site.state_dir, "run"):
         yield from _through_the_service(config, heard, clock.now())
+        yield from _page(config)
     else:
         yield from _consoles(config, clock)
 
@@ -215,7 +253,7 @@ def examine(path: Path) -> Iterator[Finding]:
     log.setLevel(logging.ERROR)
     config, clock = load_config(path), Clock()
     checks = {"config": _files(path, config), "model": _basics(config, clock), "disk": _disk(config)}
-    for subject, check in (checks | {"broker": _broker_and_stations(config, clock)}).items():
+    for subject, check in (checks | {"broker": _broker_and_stations(path, config, clock)}).items():
         try:
             yield from check
         except (UserError, OSError) as error:

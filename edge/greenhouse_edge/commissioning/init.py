@@ -40,7 +40,7 @@ frost_limit = 8      # everything shut
 
 [web]
 host = "127.0.0.1"   # "0.0.0.0" shows the status page to the whole network, without a password
-port = 8080
+port = {port}
 temperature_unit = "C"
 """
 
@@ -130,7 +130,8 @@ def init(path: Path, ports: Sequence[str]) -> str:
     stations, password = _stations(_consoles(ports)), path.with_name("mqtt-password")
     login = f'username = "greenhouse"\npassword_file = {_quoted(password.absolute())}\n' if password.exists() else ""
     mqtt = f'[mqtt]\nhost = "localhost"\nport = 1883\n{login}'
-    text = f"# Every key is described in docs/configuration.md.\n\n{_site(path)}\n{stations}\n{mqtt}{SETTINGS}"
+    text = f"# Every key is described in docs/configuration.md.\n\n{_site(path)}\n{stations}\n{mqtt}"
+    text += SETTINGS.format(port=8080 + len(list(path.parent.glob("*.toml"))))  # one for each site
     Config.model_validate(tomllib.loads(text))
     path.touch(0o600, exist_ok=False)
     path.write_text(text, encoding="utf-8")

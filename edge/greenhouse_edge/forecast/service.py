@@ -52,7 +52,7 @@ class ForecastService:
         self._restore()
         if not clock.is_trusted():  # the newest stored samples may be hours old, and only look fresh
             self._pipeline.interrupt()
-        self._board, self._home_assistant = Board(config.stale_seconds), HomeAssistant(config)
+        self._board, self._home_assistant = Board(config), HomeAssistant(config)
         ours = prefix(site.name)
         self._callers = {ours + STATUS_TOPICS["control"], ours + REFRESH_TOPIC, *birth_topics(config)}
         topics = {*self._callers, *(ours + kind.topic for kind in FROM_CONTROL), *self._inputs.topics}

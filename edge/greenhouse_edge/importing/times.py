@@ -123,7 +123,7 @@ def _in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
     first, second = offsets(True, pd.Timedelta(hours=1)), offsets(False, pd.Timedelta(hours=-1))
     skipped = naive.tz_localize(zone, ambiguous=np.zeros(len(naive), bool), nonexistent="NaT").isna()
     unclear, result = first != second, first.copy()
-    direction = 1 if (np.diff(local) >= 0).mean() >= 0.5 else -1 if len(local) > 1 else 1
+    direction = 1 if np.sign(np.diff(local)).sum() >= 0 else -1
     for day in np.unique((local[unclear] + 7200) // DAY):
         rows = np.flatnonzero(unclear & ((local + 7200) // DAY == day))[::direction]
         if skipped[rows[0]]:  # the logger changed its clock early or late, or never does

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from greenhouse_edge.config import Config
 from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Heartbeat, Message, Reading, Score
 
 FROM_RUN = (Reading, Forecast, Score)
@@ -16,8 +17,8 @@ M = TypeVar("M", bound=Message)
 class Board:
     """One thread writes. Others may read at any time, since its dictionaries are replaced and never changed."""
 
-    def __init__(self, stale_seconds: float) -> None:
-        self.stale_seconds = stale_seconds
+    def __init__(self, config: Config) -> None:
+        self.stale_seconds, self._has_equipment = config.stale_seconds, bool(config.fans or config.curtains)
         self.latest: dict[str, Message] = {}
         self.alarms: dict[str, Alarm] = {}
 
@@ -51,8 +52,15 @@ class Board:
         message = self.get(kind)
         return message if message and now <= vars(message)["valid_until"].timestamp() else None
 
+    def fresh_score(self, now: float) -> Score | None:
+        score = self.get(Score)
+        return score if score and now - score.time.timestamp() <= 3600 else None
+
     def problems(self, now: float) -> list[str]:
-        """Why the forecast service is not doing its job."""
+        silent = self._has_equipment and not self.valid(Decision, now)
+        return self._forecast_problems(now) + ["the controller is silent, so nothing is being controlled"] * silent
+
+    def _forecast_problems(self, now: float) -> list[str]:
         reading, forecast = self.fresh_reading(now), self.valid(Forecast, now)
         if reading is None:
             return ["there is no recent reading"]

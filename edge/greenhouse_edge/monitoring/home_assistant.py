@@ -114,17 +114,17 @@ def birth_topics(config: Config) -> list[str]:
 
 class HomeAssistant:
     def __init__(self, config: Config) -> None:
-        self._topic = f"{config.home_assistant.prefix}/device/greenhouse_{_identifier(config.site.name)}/config"
-        self._payload = json.dumps(discovery(config), separators=(",", ":")) if config.home_assistant.enabled else None
-        self.retained = {self._topic: self._payload} if self._payload else {}
+        self.topic = f"{config.home_assistant.prefix}/device/greenhouse_{_identifier(config.site.name)}/config"
+        self._payload = json.dumps(discovery(config), separators=(",", ":")) if config.home_assistant.enabled else ""
+        self.retained = {self.topic: self._payload}  # an empty one removes the device
 
     def hear(self, message: Received, connection: Connection) -> None:
         """The broker's copy of our last discovery shows which entities the config has lost since."""
-        if message.topic == self._topic and message.retained and self._payload:
+        if message.topic == self.topic and message.retained and self._payload:
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 ours, before = json.loads(self._payload), json.loads(message.payload)["components"]
                 if gone := {
                     key: {"platform": old["platform"]} for key, old in before.items() if key not in ours["components"]
                 }:
-                    connection.send(self._topic, json.dumps(ours | {"components": ours["components"] | gone}))
+                    connection.send(self.topic, json.dumps(ours | {"components": ours["components"] | gone}))
                     connection.resend()

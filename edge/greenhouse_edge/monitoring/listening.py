@@ -34,7 +34,7 @@ def reach(connection: Connection) -> str | None:
 
 
 def listen(config: Config, connection: Connection) -> Heard:
-    heard, deadline = Heard(Board(config.stale_seconds), set()), time.monotonic() + PATIENCE_SECONDS
+    heard, deadline = Heard(Board(config), set()), time.monotonic() + PATIENCE_SECONDS
     connection.send(connection.prefix + REFRESH_TOPIC, "")
     while time.monotonic() < deadline:
         arrived = connection.receive(QUIET_SECONDS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from greenhouse_edge.messages import Actuators, Decision, Forecast, Heartbeat, Reading, Score
+from greenhouse_edge.messages import Actuators, Decision, Forecast, Heartbeat, Reading
 from greenhouse_edge.monitoring.board import Board
 
 UNITS = {"t": "celsius", "h": "percent", "wind": "meters_per_second", "radiation": "watts_per_square_meter"}
@@ -24,7 +24,7 @@ def _samples(board: Board, now: float, healthy: bool) -> Iterator[Sample]:
         for role, station in reading.stations.items():
             yield "station_up", {"station": role}, station.problem is None
             yield "console_battery_volts", {"station": role}, station.console_battery_v
-    forecast, score = board.valid(Forecast, now), board.get(Score)
+    forecast, score = board.valid(Forecast, now), board.fresh_score(now)
     for target, unit in (("t_in", "celsius"), ("h_in", "percent")):
         for horizon in forecast.horizons if forecast else ():
             yield f"forecast_{target}_{unit}", {"minutes": str(horizon.minutes)}, getattr(horizon, target)

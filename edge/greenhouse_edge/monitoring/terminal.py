@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from greenhouse_edge.clock import Clock
 from greenhouse_edge.config import Config
 from greenhouse_edge.errors import UserError, log
-from greenhouse_edge.messages import Actuators, Decision, Forecast, Score
+from greenhouse_edge.messages import Actuators, Decision, Forecast
 from greenhouse_edge.monitoring import listening
 from greenhouse_edge.monitoring.listening import Heard
 from greenhouse_edge.mqtt import STATUS_TOPICS, Connection
@@ -34,7 +34,7 @@ def _lines(heard: Heard, now: float) -> Iterator[tuple[str, str]]:
         yield "Outside", spell(reading.values, "t_out", "h_out", "wind", "radiation")
     if forecast := board.valid(Forecast, now):
         yield "Forecast", f"{forecast.quality}, from {forecast.window_steps} of 10 steps"
-        scores = {h.minutes: h for h in score.horizons} if (score := board.get(Score)) else {}
+        scores = {h.minutes: h for h in score.horizons} if (score := board.fresh_score(now)) else {}
         for h in (h for h in forecast.horizons if h.minutes in SHOWN_MINUTES):
             text = f"{h.t_in:.1f} °C ({h.t_in_low:.1f} to {h.t_in_high:.1f}), "
             text += f"{h.h_in:.0f} % ({h.h_in_low:.0f} to {h.h_in_high:.0f})"

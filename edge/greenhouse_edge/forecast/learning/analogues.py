@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.arrays import Array, large_zeros
 from greenhouse_edge.forecast.learning.chance import uniform
 from greenhouse_edge.forecast.learning.memory import CAPACITY, Memory
 from greenhouse_edge.forecast.learning.situation import LIKENESS, OUTPUTS, SIDES, Situation
@@ -20,7 +20,7 @@ class Analogues:
         # A random projection keeps distances nearly as they are, in half the memory and time.
         signs = np.sign(uniform(random.Random(0), len(LIKENESS), KEY_SIZE) - 0.5)
         self._projection = LIKENESS[:, None] * signs / KEY_SIZE**0.5
-        self._keys = np.zeros((CAPACITY, KEY_SIZE), np.float32)
+        self._keys = large_zeros((CAPACITY, KEY_SIZE), np.float32)
         self._half_squares = np.zeros(CAPACITY, np.float32)
         self._usual_distance = 60.0
         self.spread: Array = np.ones((2, OUTPUTS))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.arrays import Array, large_zeros
 from greenhouse_edge.forecast.features import LARGEST_INPUT
 from greenhouse_edge.forecast.learning.situation import OUTPUTS, SIDES, Situation
 from greenhouse_edge.variables import STEPS_PER_DAY
@@ -14,13 +14,13 @@ INPUT_STEP = np.float32(LARGEST_INPUT / 127)
 class Memory:
     def __init__(self, inputs: int) -> None:
         self.count = 0
-        self._inputs = np.zeros((CAPACITY, inputs), np.int8)  # a quarter of the memory, and fine enough
+        self._inputs = large_zeros((CAPACITY, inputs), np.int8)  # a quarter of the memory, and fine enough
         self.newest: Array = np.zeros(inputs)
-        self.misses = np.zeros((CAPACITY, OUTPUTS), np.float16)
+        self.misses = large_zeros((CAPACITY, OUTPUTS), np.float16)
         """What happened, less the network's forecast."""
-        self.errors = np.zeros((CAPACITY, OUTPUTS), np.float16)
+        self.errors = large_zeros((CAPACITY, OUTPUTS), np.float16)
         """What happened, less our forecast."""
-        self.surprises = np.zeros((CAPACITY, 2 * OUTPUTS), np.float16)
+        self.surprises = large_zeros((CAPACITY, 2 * OUTPUTS), np.float16)
         """How far it fell below, then rose above, our forecast, in widths of the network's interval."""
 
     def __len__(self) -> int:

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.arrays import Array, large_zeros
 from greenhouse_edge.forecast.learning.chance import uniform
 from greenhouse_edge.forecast.learning.memory import Memory
 from greenhouse_edge.forecast.learning.situation import OUTPUTS, Situation
@@ -22,7 +22,7 @@ class Perceptron:
     def __init__(self, inputs: int) -> None:
         self._rng = random.Random(0)
         # Each is both layers end to end, so that a step of the optimiser is a few whole-array operations.
-        self._weights, self._average, self._slope, self._squares = np.zeros(
+        self._weights, self._average, self._slope, self._squares = large_zeros(
             (4, (inputs + 3 * OUTPUTS) * HIDDEN), np.float32
         )
         self._masks = np.frombuffer(self._rng.randbytes(2 * BATCH * inputs), np.uint8) >= 256 * DROPOUT

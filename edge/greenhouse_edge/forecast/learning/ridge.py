@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greenhouse_edge.forecast.arrays import Array
+from greenhouse_edge.forecast.arrays import Array, large_zeros
 from greenhouse_edge.forecast.learning.memory import Memory
 from greenhouse_edge.forecast.learning.situation import OUTPUTS, Situation
 from greenhouse_edge.variables import STEPS_PER_DAY
@@ -16,7 +16,7 @@ ITERATIONS = 8
 
 class Ridge:
     def __init__(self, inputs: int) -> None:
-        self._gram = np.zeros((inputs, inputs), np.float32)
+        self._gram = large_zeros((inputs, inputs), np.float32)
         self._moments, self._weights = np.zeros((2, inputs, OUTPUTS), np.float32)
 
     def correction(self, situation: Situation, memory: Memory) -> Array:

@@ -65,8 +65,8 @@ const inUnit = text => text.replace(/(-?[\d.]+) °C/g, (_, celsius) => temperatu
 function showWarnings() {
   const lines = [
     ...(reachable ? [] : ["The forecast service cannot be reached. What you see is old."]),
-    ...(reachable && state.control && !isValid(state.control) ? ["The controller has gone silent."] : []),
-    ...state.alarms.map(a => `${a.name.replace(/^\w+/, kind => kind.replaceAll("_", " "))}: ${inUnit(a.text)}${a.acknowledged ? " (acknowledged)" : ""}`),
+    ...(reachable && past?.problem ? [`The charts are old: ${past.problem}.`] : []),
+    ...state.alarms.map(a => `${a.name.replace(/^\w+/, kind => kind.replaceAll("_", " "))}: ${inUnit(a.text)} (${a.acknowledged ? "acknowledged, " : ""}${ago(now() - seconds(a.time))})`),
     ...state.problems,
   ].map(line => line[0].toUpperCase() + line.slice(1));
   // Only on a change, or a screen reader would read them out at every refresh.
@@ -92,6 +92,7 @@ function showForecast() {
   const spread = (middle, low, high, digits) => `${number(middle, digits)} (${number(low, digits)} to ${number(high, digits)})`;
   table("horizons", ["In", `°${unit}`, "%"], shown(f?.horizons).map(h =>
     [`${h.minutes} min`, spread(...[h.t_in, h.t_in_low, h.t_in_high].map(degrees), 1), spread(h.h_in, h.h_in_low, h.h_in_high, 0)]));
+  $("score").classList.toggle("stale", Boolean(state.score) && now() - seconds(state.score.time) > 3600);
   const size = unit === "F" ? 1.8 : 1;
   table("score", ["In", `°${unit}`, "%"], shown(state.score?.horizons).map(h => [
     `${h.minutes} min`,
@@ -134,7 +135,10 @@ async function refresh() {
   try {
     [state, heardAt, reachable] = [await get("now"), Date.now(), true];
     const key = `${span} ${Math.floor((state.now - 20) / 300)} ${state.forecast?.issued_at}`;
-    if (key !== pastKey) [past, pastKey] = [await get(`history/${span}`), key];
+    if (key !== pastKey) {
+      const found = await get(`history/${span}`).catch(() => ({problem: "the history did not arrive"}));
+      [past, pastKey] = found.problem ? [{...past, ...found}, null] : [found, key];
+    }
   } catch {
     reachable = false;
   }

@@ -1,0 +1,182 @@
+"""Each feature beside its rival, in one run: python -m tests.benchmarks.speed HISTORY.csv"""
+
+import itertools
+import json
+import queue
+import sys
+import tempfile
+import threading
+import time
+import timeit
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import torch
+from weewx.drivers import vantage
+
+from greenhouse_bridge.davis.loop import Loop
+from greenhouse_bridge.emulator import Emulator
+from greenhouse_bridge.emulator.frames import loop_packet
+from greenhouse_edge.clock import SteppedClock, utc
+from greenhouse_edge.config import load_config
+from greenhouse_edge.control.service import control_service
+from greenhouse_edge.forecast.forecaster import Forecaster
+from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
+from greenhouse_edge.forecast.service import forecast_service
+from greenhouse_edge.importing.reader import read_history
+from greenhouse_training.learning.export import load_network
+from tests.parts import NOON, Mosquitto, Subscriber, eventually, greenhouse, write_config
+
+FAN = '[[fans]]\nname = "fan"\ndialect = "plain"\ntopic = "fan"\nkind = "variable"'
+FIELDS = {"outside_temperature": 27.0, "outside_humidity": 60, "wind": 2, "radiation": 500}
+
+
+def best(action, number):
+    return min(timeit.repeat(action, number=number, repeat=7)) / number
+
+
+def inference(history):
+    model, network, samples = Model(), load_network(SHIPPED_MODEL), list(history.samples())
+    forecaster, start = Forecaster(model), time.process_time()
+    for sample in samples:
+        forecaster.observe(*sample)
+    print(f"one forecast with learning: {1000 * (time.process_time() - start) / len(samples):.2f} ms of CPU")
+    torch.set_num_threads(1)
+    window = forecaster.window.rows[None]
+    with torch.inference_mode():
+        ours, theirs = best(lambda: model.run(window), 300), best(lambda: network(torch.from_numpy(window)), 300)
+    print(f"inference: {1e6 * ours:.0f} µs, {theirs / ours:.1f} times as fast as eager torch")
+
+
+def decoding(folder):
+    with Emulator(folder / "weewx") as console:
+        station = vantage.Vantage(type="serial", port=str(console.path))
+        station.closePort()
+    packet = loop_packet(FIELDS)
+    ours = best(lambda: Loop.from_bytes(packet), 2000)
+    theirs = best(lambda: (vantage.crc16(packet), station._unpackLoopPacket(packet[:95])), 2000)
+    print(f"LOOP decoding with its CRC: {1e6 * ours:.1f} µs, {theirs / ours:.1f} times as fast as weewx")
+
+
+def latency(folder, broker, history, stack):
+    """The services are threads here, so that one clock times it all; they share the interpreter's lock."""
+    clock, arrivals, sent = SteppedClock(NOON), queue.Queue(), []
+    config = load_config(write_config(folder, broker.port, FAN, "[control]\nstagger_seconds = 0"))
+    console = stack.enter_context(Emulator(folder / "inside"))
+    console.line = lambda data: sent.append(time.perf_counter()) or data
+    run, control = (stack.enter_context(service(config, clock)) for service in (forecast_service, control_service))
+    listener, sender = (stack.enter_context(Subscriber(broker.port, "bare")).client for _ in range(2))
+    sender.unsubscribe("bare")
+    listener.subscribe([("greenhouse/house1/forecast", 0), ("fan", 0)])
+    listener.on_message = lambda _client, _data, message: arrivals.put((message.topic[-4:], time.perf_counter()))
+    assert run.connection.subscribed.wait(20) and control.connection.subscribed.wait(20)
+    stack.callback((stopped := threading.Event()).set)
+
+    def serve():
+        while not stopped.is_set():
+            if arrived := control.connection.receive(0.2):
+                control.step(arrived)
+
+    def next_of(*topics):
+        found = {}
+        while not set(topics) <= found.keys():
+            found.setdefault(*arrivals.get(timeout=10))
+        return [found[topic] for topic in topics]
+
+    threading.Thread(target=serve, daemon=True).start()
+    rows = []
+    for _, values in itertools.islice((sample for sample in history.samples() if "h_in" in sample[1]), 600):
+        console.fields = {"outside_temperature": values["t_in"], "outside_humidity": values["h_in"]}
+        clock.advance(300)
+        run.poll()
+        ours = [arrival - sent[-1] for arrival in next_of("cast", "fan")]
+        run.poller.finish(interrupt=False)
+        time.sleep(0.01)
+        start = time.perf_counter()
+        sender.publish("bare", "x" * 1500)
+        rows.append([next_of("bare")[0] - start, *ours])
+    bare, forecast, command = np.percentile([row for row in rows[20:] if min(row) > 0], 99, axis=0)
+    print(
+        f"99th percentiles: bare MQTT {1000 * bare:.2f} ms; last byte to forecast {forecast / bare:.1f} times that,",
+        end=" ",
+    )
+    print(f"to command {command / bare:.1f} times")
+
+
+def many_houses(folder, broker, stack, count=50, marks=20):
+    clock, houses = SteppedClock(NOON), []
+    subscriber = stack.enter_context(Subscriber(broker.port, "greenhouse/#"))
+    for number in range(count):
+        (home := folder / str(number)).mkdir()
+        stack.enter_context(Emulator(home / "inside", FIELDS | {"outside_temperature": 10 + number / 2}))
+        path = write_config(home, broker.port)
+        path.write_text(path.read_text().replace("house1", f"h{number}"))
+        houses.append(
+            [stack.enter_context(serve(load_config(path), clock)) for serve in (forecast_service, control_service)]
+        )
+    assert all(service.connection.subscribed.wait(30) for pair in houses for service in pair)
+    for _ in range(marks):
+        clock.advance(300)
+        for run, _ in houses:
+            run.poll()
+        for _, control in houses:
+            eventually(
+                lambda control=control: (
+                    control.step(control.connection.receive(0)) or control.controller.inputs.age("t_in") == 0
+                )
+            )
+    time.sleep(1)
+    wrong = 0
+    for number in range(count):
+        readings, forecasts, decisions = (
+            subscriber.json(f"/greenhouse/h{number}/{t}") for t in ("reading", "forecast", "control")
+        )
+        wrong += abs(marks - len({r["time"] for r in readings if abs(r["t_in"] - 10 - number / 2) < 0.04}))
+        wrong += abs(
+            marks - len({f["issued_at"] for f in forecasts if abs(f["horizons"][0]["t_in"] - 10 - number / 2) < 0.25})
+        )
+        wrong += abs(marks - len({d["time"] for d in decisions if d["reason"].startswith(f"{10 + number / 2:.1f} °C")}))
+    print(f"{count} houses on one broker: {wrong} of {3 * count * marks} messages lost or crossed")
+
+
+def lengths(folder, path):
+    header, *rows = Path(path).read_text().splitlines()
+    log_header, *polls = (Path(__file__).parents[1] / "logs/emulated-morning.jsonl").read_text().splitlines()
+    for days in (36.5, 365):
+        lines = (
+            f"{utc(NOON + 300 * n).isoformat()},{row.partition(',')[2]}" for n, row in enumerate(itertools.cycle(rows))
+        )
+        (folder / "h.csv").write_text("\n".join([header, *itertools.islice(lines, int(288 * days))]))
+        took = timeit.timeit(
+            lambda: greenhouse("backtest", folder / "h.csv", "--out", "/dev/null", check=True), number=1
+        )
+        print(f"backtest of {days} days: {took:.1f} s")
+    for days in (2, 20):
+        lines = (
+            json.dumps(json.loads(p) | {"time": utc(NOON + 60 * n).isoformat()})
+            for n, p in enumerate(itertools.cycle(polls))
+        )
+        (folder / "log").write_text("\n".join([log_header, *itertools.islice(lines, 1440 * days)]))
+        took = timeit.timeit(lambda: greenhouse("replay", folder / "log", check=True), number=1)
+        print(f"replay of {days} days: {took:.1f} s")
+
+
+def main(path):
+    history = read_history(Path(path))
+    inference(history)
+    with tempfile.TemporaryDirectory() as name:
+        (broker := Mosquitto(folder := Path(name))).start("allow_anonymous true", "set_tcp_nodelay true")
+        try:
+            decoding(folder)
+            with ExitStack() as stack:
+                latency(folder, broker, history, stack)
+            with ExitStack() as stack:
+                many_houses(folder, broker, stack)
+        finally:
+            broker.kill()
+        lengths(folder, path)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

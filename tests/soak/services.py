@@ -1,0 +1,90 @@
+"""Each real service in a process of its own, which takes one step whenever it is told the time."""
+
+import logging
+import multiprocessing
+import time
+from pathlib import Path
+
+from greenhouse_bridge.davis import console
+from greenhouse_edge.clock import SteppedClock
+from greenhouse_edge.config import load_config
+from greenhouse_edge.errors import log
+
+CUE_TOPIC = "fan/cue"
+"""The controller hears this after all that the forecaster sent in the same step."""
+
+
+def _step_forecaster(service, _cue):
+    service.poll()
+    service.poller.finish(interrupt=False)
+    for _ in range(10):
+        service.do_chores()
+
+
+def _step_controller(service, cue):
+    arrived, deadline = service.connection.receive(0), time.monotonic() + 5
+    while cue and not any(m.payload == cue for m in arrived) and time.monotonic() < deadline:
+        arrived += service.connection.receive(0.1)
+    service.step(arrived)
+
+
+def _serve(role, config, pipe):
+    console.ANSWER_SECONDS, console.PACKET_SECONDS, console.QUIET_SECONDS = 0.4, 0.4, 0.02
+    lines, clock = [], SteppedClock(0)
+    handler = logging.Handler()
+    handler.emit = lambda record: lines.append(record.getMessage())
+    log.addHandler(handler)
+    if role == "run":
+        from greenhouse_edge.forecast.service import forecast_service as open_service
+    else:
+        from greenhouse_edge.control.service import control_service as open_service
+    clock.time, clock.elapsed, _ = pipe.recv()
+    with open_service(load_config(config), clock) as service:
+        while True:
+            pipe.send((service.connection.subscribed.is_set(), lines[:]))
+            lines.clear()
+            clock.time, clock.elapsed, cue = pipe.recv()
+            if cue is not None:
+                (_step_forecaster if role == "run" else _step_controller)(service, cue)
+                service.connection.send(f"done/{role}", cue.decode())
+
+
+class Service:
+    def __init__(self, role, config, clock):
+        self.role, self.config, self.clock = role, config, clock
+        self.process, self.log = None, []
+
+    def start(self):
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.process = multiprocessing.get_context("spawn").Process(
+            target=_serve, args=(self.role, self.config, theirs)
+        )
+        self.process.start()
+        theirs.close()
+        self.ask(None)
+
+    def tell(self, cue):
+        self.pipe.send((self.clock.now(), self.clock.monotonic(), cue))
+
+    def ask(self, cue):
+        """A step, or with None only a look. Returns whether it has its broker; a crash raises EOFError."""
+        self.tell(cue)
+        connected, lines = self.pipe.recv()
+        self.log += lines
+        return connected
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.join()
+            self.process = None
+
+    def resources(self):
+        """MB, threads and descriptors."""
+        folder = Path(f"/proc/{self.process.pid}")
+        status = dict(line.split(":") for line in (folder / "status").read_text().splitlines())
+        return (
+            int(status["VmRSS"].split()[0]) * 1024 / 1e6,
+            int(status["Threads"]),
+            len(list((folder / "fd").iterdir())),
+        )
