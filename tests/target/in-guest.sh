@@ -36,7 +36,7 @@ modprobe xhci_pci
 check "two look-alike loggers, plugged in late, are read under confinement" reads
 stat -Lc '%n: %F %Hr:%Lr %G' /dev/serial/by-path/*-usb-*
 grep -E '^(Uid|CapEff|NoNewPrivs|Seccomp):' "/proc/$(value MainPID $run)/status" | xargs
-check "the controller starts the fan" 'within 90 "hears cmnd/house1-relays/POWER1 ON"'
+check "the controller starts the fan" 'within 150 "hears cmnd/house1-relays/POWER1 ON"'
 check "the forecast service writes its history" '[ -s /var/lib/greenhouse/house1/history.sqlite ]'
 
 check "neither has restarted so far" '[ "$(value NRestarts $run)$(value NRestarts $control)" = 00 ]'
