@@ -55,13 +55,13 @@ class Control(Targets):
     drying_limit: Fraction = 0.3
     shade_offset: float = Field(2.0, ge=-5, le=20)
     shade_band: float = Field(4.0, ge=0.5, le=40)
-    band: float = Field(8.0, ge=0.5, le=40)
-    integral_minutes: float = Field(15.0, ge=2, le=600)
-    derivative_minutes: float = Field(0.0, ge=0, le=15)
+    band: float = Field(4.0, ge=0.5, le=40)
+    integral_minutes: float = Field(60.0, ge=2, le=600)
+    derivative_minutes: float = Field(1.5, ge=0, le=15)
     humidity_band: float = Field(40.0, ge=5, le=200)
-    stage_hysteresis: float = Field(0.2, ge=0, le=0.9)
-    weather_gain: float = Field(0.5, ge=0, le=3)
-    forecast_gain: float = Field(1.0, ge=0, le=3)
+    stage_hysteresis: float = Field(0.3, ge=0, le=0.9)
+    weather_gain: float = Field(0.3, ge=0, le=3)
+    forecast_gain: float = Field(0.0, ge=0, le=3)  # in the closed-loop benchmark it adds nothing
     stagger_seconds: float = Field(10, ge=0, le=300)
     stale_seconds: int | None = Field(None, ge=20, le=3600)
     fallback_extractors: Fraction | None = None

@@ -23,9 +23,9 @@ Chore = Callable[[Link, float, Callable[[], bool]], None]
 """Work for the time between polls. It gets the link, the seconds that it may take, and a test for being wanted back."""
 
 
-def ask(link: Link) -> Outcome:
+def ask(link: Link, hurry: bool = False) -> Outcome:
     try:
-        return console.poll(link)
+        return console.poll(link, hurry)
     except LinkError as error:
         return str(error)
 
@@ -38,9 +38,10 @@ class Poll:
 
 
 class _Attempt(threading.Thread):
-    def __init__(self, link: SerialLink, chore: Chore | None, until: float) -> None:
+    def __init__(self, link: SerialLink, chore: Chore | None, until: float, hurry: bool) -> None:
         super().__init__(name=f"poll {link.port}", daemon=True)
         self._link, self._chore, self._until = link, chore, until
+        self._hurry = hurry
         self.wanted_back = threading.Event()
         self.recorder = RecordingLink(link)
         self.outcome: Outcome | None = None
@@ -48,7 +49,7 @@ class _Attempt(threading.Thread):
         self.start()
 
     def run(self) -> None:
-        self.outcome = ask(self.recorder)
+        self.outcome = ask(self.recorder, self._hurry)
         self.answered.set()
         if self._chore and not isinstance(self.outcome, str):
             self._chore(self._link, self._until - time.monotonic(), self.wanted_back.is_set)
@@ -75,7 +76,7 @@ class Poller:
         self.finish(interrupt=True)
         deadline, until = time.monotonic() + DEADLINE_SECONDS, time.monotonic() + spare_seconds
         fresh = {
-            role: _Attempt(link, self._chores.get(role), until)
+            role: _Attempt(link, self._chores.get(role), until, hurry=role not in self._attempts)
             for role, link in self._links.items()
             if not (role in self._attempts and self._attempts[role].is_alive())
         }

@@ -40,14 +40,14 @@ class Observation:
     transmitter_battery_low: bool | None
 
 
-def poll(link: Link) -> Observation:
-    """Raises LinkError when the port or the console has failed."""
+def poll(link: Link, hurry: bool = False) -> Observation:
+    """Raises LinkError when the port or the console has failed. In a `hurry`, the second packet is not waited for."""
     problem = ConsoleError()
     for _ in range(TRIES):
         wake(link)
         try:
             is_vue = _station_type(link) == VUE
-            return _merge(_packets(link, is_vue), is_vue)
+            return _merge(_packets(link, is_vue, 1 if hurry else 2), is_vue)
         except ConsoleError as error:
             problem = error
     raise problem
@@ -90,7 +90,7 @@ def _station_type(link: Link) -> int:
     return answer[0]
 
 
-def _packets(link: Link, is_vue: bool) -> list[Loop]:
+def _packets(link: Link, is_vue: bool, wanted: int) -> list[Loop]:
     try:
         command(link, b"LPS 3 2\n")
     except ConsoleError:
@@ -100,7 +100,7 @@ def _packets(link: Link, is_vue: bool) -> list[Loop]:
         command(link, b"LOOP 2\n")  # a Pro before firmware 1.90 has no LOOP2
     packets: list[Loop] = []
     pending, heard = b"", 0
-    while len(packets) < 2 and heard < 4 * loop.SIZE:
+    while len(packets) < wanted and heard < 4 * loop.SIZE:
         arrived = link.read(loop.SIZE - len(pending), PACKET_SECONDS)
         if not arrived:
             break

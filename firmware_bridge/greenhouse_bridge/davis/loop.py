@@ -19,7 +19,6 @@ _NO_EXTRAS = b"\xff" * 7
 class Loop(NamedTuple):
     """In °C, %, m/s, W/m², hPa and V. None is dashed, or not carried by this kind of packet."""
 
-    is_loop2: bool
     pressure: float | None
     inside_temperature: float | None
     inside_humidity: float | None
@@ -53,7 +52,6 @@ class Loop(NamedTuple):
             )
             own = (fields.m_s(wind_10), None, None, slot, low, cells * 3 / 512, t_extra, h_extra)
         return cls(
-            bool(data[4]),
             fields.hpa(bar),
             fields.celsius(t_in),
             fields.percent(h_in),

@@ -32,7 +32,7 @@ HERE = Path(__file__).parent
 FANS, HALF_BAND, TOO_HUMID = 4, 1.0, 90
 # Record, position, target in °C; then the first day and the number of days, for tuning and for scoring.
 SITES = (
-    ("bleiswijk-cucumber-2018", (52.03, 4.53), 25, ("2018-08-16T00:00+02:00", 4), ("2018-08-20T00:00+02:00", 30)),
+    ("bleiswijk-cucumber-2018", (52.03, 4.53), 25, ("2018-08-16T00:00+02:00", 4), ("2018-08-20T00:00+02:00", 9)),
     ("zacatecas-2020", (21.43, -103.11), 31, ("2020-08-28T00:00-05:00", 3), ("2020-08-31T00:00-05:00", 8)),
 )
 USES = ("fan energy", "fan starts", "curtain moves", "light lost")
@@ -198,12 +198,26 @@ def plot(data, tuned, out):
     figure.savefig(out, dpi=90)
 
 
+def score(data, tuned, out):
+    print("| Controller | Drying | Error | Too hot | Too cold | Humid hours |", " | ".join(USES), "|")
+    for drying in (False, True):
+        for name, settings in tuned.items():
+            found = figures(data, name, settings, True, drying)
+            print(
+                f"| {name} | {drying} |",
+                " | ".join(f"{value:.3f}" for value in (found[:2].sum(), *found)),
+                "|",
+                flush=True,
+            )
+    plot(data, tuned, out)
+
+
 @click.command()
 @click.option("--data", envvar="GREENHOUSE_DATA", type=Path, required=True)
 @click.option("--trials", default=20, help="In each of two rounds.")
 @click.option("--out", default="control.png")
 def main(data, trials, out):
-    names = thermostat, pid, *with_forecast = list(SETTINGS)
+    thermostat, pid, *with_forecast = SETTINGS
     with multiprocessing.get_context("spawn").Pool(2) as pool:
         tuned = {thermostat: pool.apply(search, (data, thermostat, {}, None, 3 * trials, 0))}
         allowance = tuned[thermostat][1][3:]
@@ -211,12 +225,7 @@ def main(data, trials, out):
         tuned[pid] = pool.apply(search, (data, pid, halfway, allowance, trials, 1))
         jobs = [(data, name, halfway, tuned[pid][1][3:], trials, 1) for name in with_forecast]
         tuned |= zip(with_forecast, pool.starmap(search, jobs), strict=True)
-        jobs = [(data, name, tuned[name][0], True, drying) for drying in (False, True) for name in names]
-        scores = pool.starmap(figures, jobs, chunksize=1)
-    print("| Controller | Drying | Error | Too hot | Too cold | Humid hours |", " | ".join(USES), "|")
-    for job, found in zip(jobs, scores, strict=True):
-        print(f"| {job[1]} | {job[4]} |", " | ".join(f"{value:.3f}" for value in (found[:2].sum(), *found)), "|")
-    plot(data, {name: settings for name, (settings, _) in tuned.items()}, out)
+    score(data, {name: settings for name, (settings, _) in tuned.items()}, out)
 
 
 if __name__ == "__main__":

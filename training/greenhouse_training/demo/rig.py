@@ -48,6 +48,7 @@ class Rig:
             {
                 "site": {"name": SITE, "timezone": world.timezone, "state_dir": folder, **place},
                 "stations": {role: {"port": str(console.path)} for role, console in self._consoles.items()},
+                "control": {"forecast_gain": 0.3},
                 "web": {"port": 0},
                 "mqtt": {"host": LOOPBACK, "port": stack.enter_context(embedded_broker())},
             }
