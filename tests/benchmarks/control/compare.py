@@ -1,7 +1,7 @@
 """Four controllers on the GreenLight greenhouse: make bench-control
 
 Each gets two rounds of trials on the tuning days, and is then scored once on other days. The thermostat gets a third
-round, because the PID's starting values came from about as many trials.
+round, because the PID's starting values were themselves chosen on those days.
  The thermostat is tuned
 for error plus a price on what it uses. Each later controller is tuned for error, without using more than its rival.
 Tuning is for cooling alone; the same settings are then scored a second time with drying switched on.
