@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test model bench-control prove prove-arm prove-install prove-systemd
+.PHONY: demo test model soak fuzz bench bench-control prove prove-arm prove-install prove-systemd
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -50,3 +50,20 @@ prove-install:
 prove-systemd: .venv/demo-installed
 	tests/target/systemd.sh bookworm
 	tests/target/systemd.sh trixie
+
+soak: .venv/dev-installed
+	$(BIN)/python -m tests.soak.run 365
+
+fuzz: .venv/dev-installed
+	$(INSTALL) atheris
+	$(BIN)/python -m tests.benchmarks.fuzz -max_total_time=60 -max_len=41
+
+# Any history of a month or more will do. The last step downloads Chronos-2.
+HISTORY ?= $(GREENHOUSE_DATA)/benchmark/bleiswijk-cucumber-2018.csv
+bench: .venv/dev-installed
+	$(BIN)/python -m tests.benchmarks.speed "$(HISTORY)"
+	$(BIN)/python -m tests.benchmarks.footprint "$(HISTORY)"
+	$(BIN)/python -m tests.benchmarks.import_speed "$(HISTORY)"
+	$(BIN)/python -m tests.benchmarks.training_speed "$(HISTORY)" 40
+	$(INSTALL) chronos-forecasting
+	$(BIN)/python -m tests.benchmarks.against_chronos "$(HISTORY)"

@@ -151,7 +151,7 @@ install_site() {
   echo "Next:"
   [ -e "$CONFIG/$site.toml" ] || echo "  sudo greenhouse init --config $CONFIG/$site.toml"
   echo "  sudo systemctl start $pair"
-  echo "  sudo greenhouse doctor --config $CONFIG/$site.toml"
+  echo "  sudo -u greenhouse greenhouse doctor --config $CONFIG/$site.toml"
 }
 
 uninstall() {

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import multiprocessing
 import queue
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
 from greenhouse_edge.forecast.service import forecast_service
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.learning.export import load_network
-from tests.parts import NOON, Mosquitto, Subscriber, eventually, greenhouse, write_config
+from tests.parts import NOON, Mosquitto, Subscriber, greenhouse, write_config
 
 FAN = '[[fans]]\nname = "fan"\ndialect = "plain"\ntopic = "fan"\nkind = "variable"'
 FIELDS = {"outside_temperature": 27.0, "outside_humidity": 60, "wind": 2, "radiation": 500}
@@ -104,28 +105,41 @@ def latency(folder, broker, history, stack):
     print(f"to command {command / bare:.1f} times")
 
 
-def many_houses(folder, broker, stack, count=50, marks=20):
+def some_houses(folder, port, numbers, marks, together):
+    """Ten to a process, since select() cannot watch the descriptors of fifty."""
     clock, houses = SteppedClock(NOON), []
-    subscriber = stack.enter_context(Subscriber(broker.port, "greenhouse/#"))
-    for number in range(count):
-        (home := folder / str(number)).mkdir()
-        stack.enter_context(Emulator(home / "inside", FIELDS | {"outside_temperature": 10 + number / 2}))
-        path = write_config(home, broker.port)
-        path.write_text(path.read_text().replace("house1", f"h{number}"))
-        houses.append(
-            [stack.enter_context(serve(load_config(path), clock)) for serve in (forecast_service, control_service)]
-        )
-    assert all(service.connection.subscribed.wait(30) for pair in houses for service in pair)
-    for _ in range(marks):
-        clock.advance(300)
-        for run, _ in houses:
-            run.poll()
-        for _, control in houses:
-            eventually(
-                lambda control=control: (
-                    control.step(control.connection.receive(0)) or control.controller.inputs.age("t_in") == 0
-                )
+    with ExitStack() as stack:
+        for number in numbers:
+            (home := folder / str(number)).mkdir()
+            stack.enter_context(Emulator(home / "inside", FIELDS | {"outside_temperature": 10 + number / 2}))
+            path = write_config(home, port)
+            path.write_text(path.read_text().replace("house1", f"h{number}"))
+            houses.append(
+                [stack.enter_context(s(load_config(path), clock)) for s in (forecast_service, control_service)]
             )
+        assert all(service.connection.subscribed.wait(30) for pair in houses for service in pair)
+        for _ in range(marks):
+            together.wait(60)
+            clock.advance(300)
+            for run, _ in houses:
+                run.poll()
+            for _, control in houses:
+                while control.controller.inputs.age("t_in") and (arrived := control.connection.receive(10)):
+                    control.step(arrived)
+
+
+def many_houses(folder, broker, stack, count=50, marks=20):
+    subscriber, context = (
+        stack.enter_context(Subscriber(broker.port, "greenhouse/#")),
+        multiprocessing.get_context("spawn"),
+    )
+    together = context.Barrier(count // 10)
+    groups = [(folder, broker.port, range(first, first + 10), marks, together) for first in range(0, count, 10)]
+    workers = [context.Process(target=some_houses, args=group) for group in groups]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
     time.sleep(1)
     wrong = 0
     for number in range(count):
