@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from greenhouse_bridge.davis import logger
-from greenhouse_bridge.link import SerialLink
+from greenhouse_bridge.davis import console, logger
+from greenhouse_bridge.link import LinkError, SerialLink
 from greenhouse_edge.clock import SteppedClock, utc
 from greenhouse_edge.config import load_config
 from greenhouse_edge.forecast.service import forecast_service
@@ -185,3 +185,12 @@ def test_a_download_gives_way_and_carries_on(site, inside):
     assert [record.outside_temperature for record in download.records] == pytest.approx(
         [truth(AUTUMN - 3 * HOUR + 300 * n) for n in range(1, 73)], abs=0.04
     )
+
+
+def test_a_lost_acknowledgement_does_not_cost_the_next_poll(inside, impatient):
+    with closing(SerialLink(str(inside.path))) as link:
+        inside.line = lambda data: data.replace(b"\x06", b"?")
+        with pytest.raises(LinkError, match="DMP"):
+            logger.Download(None).go_on(link, 10, lambda: False)
+        inside.line = bytes
+        assert console.poll(link).fields["outside_temperature"] == 30

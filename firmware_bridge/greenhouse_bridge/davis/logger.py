@@ -68,7 +68,11 @@ class Download:
     def go_on(self, link: Link, seconds: float, interrupted: Callable[[], bool]) -> None:
         deadline = time.monotonic() + seconds
         wake(link)
-        command(link, b"DMPAFT\n")
+        try:
+            command(link, b"DMPAFT\n")
+        except ConsoleError:
+            link.write(b"\n" * 6)  # if only its ACK was lost, it waits for a stamp; this is a bad one, or wake-ups
+            raise
         try:
             pages, skipped = struct.unpack(
                 "<HH", _ask(link, _stamp(self.records[-1].local_time if self.records else self.after), 4)
