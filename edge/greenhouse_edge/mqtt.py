@@ -2,7 +2,7 @@
 
 Messages go at QoS 0 and unretained, because paho would queue QoS 1 messages through an outage and
 deliver them stale. Instead we keep the latest message of each topic, and send it again while it is still valid.
-Callbacks only fill `inbox`: an exception in one would silently kill paho's thread.
+Incoming messages are only queued in `inbox`, so that nothing in them can stall or kill paho's thread.
 """
 
 import hashlib
@@ -89,7 +89,7 @@ class Connection:
         self._client.on_connect = self._on_connect
         self._client.on_connect_fail = self._on_connect_fail
         self._client.on_disconnect = self._on_disconnect
-        self._client.on_subscribe = lambda *_: self.subscribed.set()
+        self._client.on_subscribe = self._on_subscribe
         self._client.on_message = self._on_message
 
     def __enter__(self) -> Self:
@@ -153,6 +153,12 @@ class Connection:
             if self._short_sessions < SHORT_SESSIONS:
                 self.trouble.report(None)
             self.resend()
+
+    def _on_subscribe(self, _client: paho.Client, _data: Any, _id: int, reasons: list[ReasonCode], _more: Any) -> None:
+        if refused := [topic for topic, reason in zip(self._topics, reasons, strict=False) if reason.is_failure]:
+            self.trouble.report(f"it does not let us read {refused[0]}; check its access list")
+        else:
+            self.subscribed.set()
 
     def _on_connect_fail(self, _client: paho.Client, _data: Any) -> None:
         error = sys.exception()  # paho calls this from its `except` block, and passes no reason

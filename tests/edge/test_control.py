@@ -136,6 +136,15 @@ def test_the_order_of_precedence():
     assert house.minutes(11, t_in=20).mode == "feedback"
 
 
+def test_an_override_can_be_extended_and_ended():
+    house = House()
+    for request in (Override(extractors=1, minutes=5), Override(minutes=120)):
+        house.controller.overrule(request)
+    assert house.minutes(100, t_in=20).extractors == 1
+    house.controller.overrule(Override())
+    assert house.minutes(t_in=20).mode == "feedback"
+
+
 def test_the_end_of_an_override_is_bumpless_and_the_integral_waited():
     house = House()
     integral = house.minutes(10, t_in=25.5).terms["cooling"].i

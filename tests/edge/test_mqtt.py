@@ -1,3 +1,4 @@
+import socket
 import subprocess
 
 import pytest
@@ -70,3 +71,14 @@ def test_tls_checks_the_certificate(mosquitto, tmp_path):
         assert connection.connected.wait(20)
     with connect(mosquitto.port, tls=True) as connection:
         assert "certificate verify failed" in eventually(lambda: connection.trouble.problem)
+
+
+def test_a_refused_subscription_is_reported():
+    with socket.create_server(("127.0.0.1", 0)) as server, connect(server.getsockname()[1], topics=["t"]) as connection:
+        broker = server.accept()[0]  # Mosquitto grants every subscription under MQTT 3.1.1, but others need not
+        with broker:
+            broker.recv(999)
+            broker.sendall(b"\x20\x02\x00\x00")
+            broker.sendall(b"\x90\x03" + broker.recv(999)[2:4] + b"\x80")
+            assert "does not let us read t" in eventually(lambda: connection.trouble.problem)
+            assert not connection.subscribed.is_set()

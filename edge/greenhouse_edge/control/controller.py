@@ -36,9 +36,10 @@ class Controller:
         self.set_points = self.set_points.model_copy(update=named) if named else SetPoints()
 
     def overrule(self, request: Override) -> None:
-        """Adds to an override that is still running; naming no output ends it."""
+        """Adds to an override that is still running; an empty one ends it."""
         named = request.model_dump(include=set(map(str, OUTPUTS)), exclude_unset=True)
-        self._override = self._override.model_copy(update=named) if named and self.override.minutes else request
+        goes_on = self.override.minutes and (named or "minutes" in request.model_fields_set)
+        self._override = self._override.model_copy(update=named) if goes_on else request
         self.override_ends = self._clock.monotonic() + 60 * request.minutes
 
     @property

@@ -145,7 +145,9 @@ class Store:
             if path == self.path:
                 return self._open().execute(query, parameters).fetchall()
             with closing(connect(path, "ro")) as database:
-                return database.execute(query, parameters).fetchall()
+                rows = database.execute(query, parameters).fetchall()
+            self._import_trouble.report(None)
+            return rows
         return []
 
     def _open(self) -> sqlite3.Connection:

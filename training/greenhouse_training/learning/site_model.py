@@ -135,5 +135,6 @@ def train(history: Path, out: Path, config: Path | None, choices: Choices, hints
         "started_from": Model().name if choices.transfers else None,
         "last_time": int(job.data.validation.times[-1]) + HORIZON_STEPS * STEP_SECONDS,
     }
+    settings = replace(settings, layers=network.shape.layers, width=network.shape.width)
     export(network, out, origin | asdict(choices) | asdict(settings))
     verdict.report(errors, job.data.test, out)
