@@ -21,14 +21,14 @@ from tests.soak import faults
 from tests.soak.services import CUE_TOPIC, Service
 
 STALE_SECONDS = 660
-SETTINGS = f"""
+SETTINGS = """
 [control]
 forecast_gain = 0.5
 [[fans]]
 name = "fan"
 dialect = "plain"
 topic = "fan/set"
-state_topic = "{CUE_TOPIC}"
+state_topic = "fan/is"
 """
 
 
@@ -60,7 +60,7 @@ class Site:
         self.has_broker, self.can_store, self.distort, self.clock_error = True, True, dict, 0
         self.committed, self.mistimed, self.repeats, self.steps = set(), [], [], 0
         self.last_reading = self.last_forecast = -math.inf
-        self.slowest_reconnection = 0
+        self.slowest_reconnection, self.fan = 0, b"0"
         for service in self.services.values():
             stack.callback(service.kill)
             service.start()
@@ -129,6 +129,7 @@ class Site:
             self.last_forecast = self.clock.monotonic()
             assert abs(forecast["horizons"][0]["t_in"] - air["t_in"]) < 3, forecast
 
+        self.client.publish("fan/is", self.fan)
         self.client.publish(CUE_TOPIC, cue)
         heard = self.turn("control", cue)
         decision = json.loads(heard["control"]) if "control" in heard else None
@@ -138,6 +139,7 @@ class Site:
             assert decision["mode"] == "fallback" or self.clock.monotonic() - self.last_reading <= STALE_SECONDS
             assert decision["mode"] != "forecast" or self.clock.monotonic() - self.last_forecast <= 360
             assert heard["fan/set"] in (b"0", b"1") and decision["target_t_in"] == 25
+            self.fan = heard["fan/set"]
         return reading, decision
 
     def normal(self, steps):
@@ -187,8 +189,10 @@ def soak(days, seed=0, say=print):
         memory, threads, descriptors = np.array(usage).T
         assert threads.max() <= 8 and descriptors.max() <= 32
         if days > 30:
-            settled = memory[:, -18:]
-            assert (np.median(settled[:, 9:], axis=1) - np.median(settled[:, :9], axis=1)).max() < 1
+            # One 2 MB message raises the heap once; a leak would raise it in most of the second half's stretches.
+            growth = np.diff(memory[:, -len(faults.WITHOUT_RESTART) :])
+            say(f"second half, MB: growth {growth.sum(axis=1).round(1)}, median stretch {np.median(growth, axis=1)}")
+            assert np.median(growth, axis=1).max() < 0.02 and growth.sum(axis=1).max() < 4
 
 
 if __name__ == "__main__":

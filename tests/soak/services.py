@@ -10,8 +10,8 @@ from greenhouse_edge.clock import SteppedClock
 from greenhouse_edge.config import load_config
 from greenhouse_edge.errors import log
 
-CUE_TOPIC = "fan/cue"
-"""The controller hears this after all that the forecaster sent in the same step."""
+CUE_TOPIC = "homeassistant/status"
+"""The controller ignores a number here, and hears it after all that the forecaster sent in the same step."""
 
 
 def _step_forecaster(service, _cue):
@@ -80,11 +80,11 @@ class Service:
             self.process = None
 
     def resources(self):
-        """MB, threads and descriptors."""
+        """MB of its own (the kernel reclaims library pages as it pleases), threads and descriptors."""
         folder = Path(f"/proc/{self.process.pid}")
         status = dict(line.split(":") for line in (folder / "status").read_text().splitlines())
         return (
-            int(status["VmRSS"].split()[0]) * 1024 / 1e6,
+            int(status["RssAnon"].split()[0]) * 1024 / 1e6,
             int(status["Threads"]),
             len(list((folder / "fd").iterdir())),
         )
