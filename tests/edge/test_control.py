@@ -74,25 +74,6 @@ def test_a_gap_counts_as_one_step_and_nan_is_refused():
         pid.update(math.nan, 25, 60)
 
 
-def test_the_forecast_is_bounded_never_integrated_and_fades():
-    plain, helped, unskilled = (House(forecast_gain=1) for _ in range(3))
-    for _ in range(20):
-        decisions = [house.minutes(t_in=25.2) for house in (plain, helped, unskilled)]
-        helped.foresee(70)
-        unskilled.foresee(70, trust=0)
-    assert [d.mode for d in decisions] == ["feedback", "forecast", "feedback"]
-    assert decisions[1].extractors - decisions[0].extractors == pytest.approx(0.25, abs=0.002)
-    assert decisions[1].terms["cooling"].i == decisions[0].terms["cooling"].i
-    assert helped.minutes(8, t_in=25.2).extractors == plain.minutes(8, t_in=25.2).extractors
-
-
-def test_a_forecast_of_heat_cannot_start_fans_in_a_cool_house():
-    house = House(forecast_gain=3)
-    for _ in range(10):
-        house.foresee(70)
-        assert house.minutes(t_in=22.5).extractors == 0
-
-
 def test_sudden_sun_acts_before_the_temperature_does():
     house = House()
     before = house.minutes(30, t_in=25, radiation=200).extractors

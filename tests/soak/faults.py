@@ -106,7 +106,7 @@ def broker_refuses(site):
 def bad_messages(site):
     old = json.dumps({"time": utc(site.clock.now() - 7200).isoformat(), "t_in": 60})
     junk = [b"", b"\xff{", b"[" * 50_000, b"0" * 2_000_000, old, '{"extractors": 9}', '{"t_in": NaN}', *site.repeats]
-    for topic in ("reading", "forecast", "control/override", "control/set", "actuators", "alarm", "heartbeat"):
+    for topic in ("reading", "plan", "forecast", "control/override", "control/set", "actuators", "alarm", "heartbeat"):
         for payload in junk:
             site.client.publish(f"greenhouse/house1/{topic}", payload)
     yield

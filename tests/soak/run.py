@@ -22,8 +22,6 @@ from tests.soak.services import CUE_TOPIC, Service
 
 STALE_SECONDS = 660
 SETTINGS = """
-[control]
-forecast_gain = 0.5
 [[fans]]
 name = "fan"
 dialect = "plain"
@@ -59,7 +57,7 @@ class Site:
         self.services = {role: Service(role, config, self.clock) for role in ("run", "control")}
         self.has_broker, self.can_store, self.distort, self.clock_error = True, True, dict, 0
         self.committed, self.mistimed, self.repeats, self.steps = set(), [], [], 0
-        self.last_reading = self.last_forecast = -math.inf
+        self.last_reading = -math.inf
         self.slowest_reconnection, self.fan = 0, b"0"
         for service in self.services.values():
             stack.callback(service.kill)
@@ -124,9 +122,8 @@ class Site:
                 self.last_reading, self.repeats = self.clock.monotonic(), [heard["reading"]]
                 self.committed |= {now} if self.can_store else set()
         elif not cue:  # it may still get through, late
-            self.last_reading = self.last_forecast = self.clock.monotonic()
+            self.last_reading = self.clock.monotonic()
         if forecast and forecast["quality"] in ("ok", "bridged", "faded") and seconds(forecast["issued_at"]) == now:
-            self.last_forecast = self.clock.monotonic()
             assert abs(forecast["horizons"][0]["t_in"] - air["t_in"]) < 3, forecast
 
         self.client.publish("fan/is", self.fan)
@@ -135,9 +132,8 @@ class Site:
         decision = json.loads(heard["control"]) if "control" in heard else None
         if cue and self.services["control"].process:
             assert decision and seconds(decision["time"]) == now, "control must go on"
-            assert decision["mode"] in ("feedback", "forecast", "fallback"), decision
+            assert decision["mode"] in ("feedback", "plan", "fallback"), decision
             assert decision["mode"] == "fallback" or self.clock.monotonic() - self.last_reading <= STALE_SECONDS
-            assert decision["mode"] != "forecast" or self.clock.monotonic() - self.last_forecast <= 360
             assert heard["fan/set"] in (b"0", b"1") and decision["target_t_in"] == 25
             self.fan = heard["fan/set"]
         return reading, decision
