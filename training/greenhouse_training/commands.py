@@ -94,15 +94,3 @@ def study(history: Path, out: Path, config: Path | None, **said: Any) -> None:
         from greenhouse_training.study.run import study
     wanted = StudyOptions(**{name: said.pop(name) for name in StudyOptions.__dataclass_fields__})
     click.echo(study(history, out, config, wanted, options.hints(config, **said)))
-
-
-@click.command()
-@options.history
-@options.config
-@click.option("--out", type=options.FILE, default="tune.png", show_default=True, help="The before-and-after plot.")
-@options.reading
-def tune(history: Path, config: Path, out: Path, **said: Any) -> None:
-    """Suggest PID gains from a history."""
-    with needs_extra("train"):
-        from greenhouse_training.tuning.tune import tune
-    click.echo(tune(history, config, out, options.hints(config, **said)))

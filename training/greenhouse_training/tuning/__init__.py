@@ -1,1 +1,0 @@
-"""The real controller against a simulated house, and gains from that."""
