@@ -3,8 +3,8 @@ import pytest
 
 from greenhouse_edge import config
 from greenhouse_edge.climate.sun import sun_height
-from greenhouse_edge.house.balance import HouseInputs
-from greenhouse_edge.house.parameters import extended_form
+from greenhouse_edge.house.envelope import HouseInputs
+from greenhouse_edge.house.nameplates import building
 from greenhouse_edge.house.simulation import DavisSensor, HouseSimulation
 from tests.parts import NOON
 
@@ -12,7 +12,7 @@ SUNNY = HouseInputs(t_out=15, h_out=60, wind=2, radiation=500)
 
 
 def after_an_hour(**levels):
-    house = HouseSimulation(extended_form(config.House()), t_in=20, h_in=70)
+    house = HouseSimulation(building(config.House()), t_in=20, h_in=70)
     for _ in range(60):
         house.minute(SUNNY._replace(**levels))
     return house
@@ -20,10 +20,10 @@ def after_an_hour(**levels):
 
 def test_a_house_of_plain_numbers_obeys_its_equipment():
     idle = after_an_hour()
-    assert after_an_hour(vent=1).t_in < idle.t_in - 3
+    assert after_an_hour(extractors=1).t_in < idle.t_in - 3
     assert after_an_hour(curtain=1).t_in < idle.t_in - 1
     assert after_an_hour(heating=1).t_in > idle.t_in + 1
-    assert after_an_hour(vent=1).h_in < idle.h_in
+    assert after_an_hour(extractors=1).h_in < idle.h_in
 
 
 def test_the_sensor_covers_two_thirds_of_a_step_in_its_lag_and_counts_as_a_davis_does():

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
 from greenhouse_edge import config
 from greenhouse_edge.forecast.model import SHIPPED_MODEL, Model
-from greenhouse_edge.house.parameters import extended_form
+from greenhouse_edge.house.nameplates import building
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_training.learning.export import export, load_network
 from greenhouse_training.learning.fitting import Portion, Recipe, fit
@@ -34,7 +36,7 @@ def test_the_shipped_weights_run_the_same_in_torch_and_onnx(samples):
 
 
 @pytest.mark.parametrize(
-    ("cell", "physics"), [("elman", None), ("gru", None), ("lstm", None), ("elman", extended_form(config.House()))]
+    ("cell", "physics"), [("elman", None), ("gru", None), ("lstm", None), ("elman", building(config.House()))]
 )
 def test_a_trained_network_runs_the_same_in_onnx(tmp_path, samples, cell, physics):
     torch.manual_seed(0)
@@ -43,3 +45,11 @@ def test_a_trained_network_runs_the_same_in_onnx(tmp_path, samples, cell, physic
     export(network, tmp_path / "m.onnx", {})
     assert_same_in_onnx(load_network(tmp_path / "m.onnx"), tmp_path / "m.onnx", samples)
     assert_same_in_onnx(network, tmp_path / "m.onnx", samples)
+
+
+def test_a_serial_hybrid_of_the_first_release_still_forecasts():
+    """Its physics is in its graph, and its metadata name parameters that no longer exist."""
+    released = Path(__file__).parents[1] / "released"
+    windows = measured_samples(read_history(released / "simulated-history.csv"))[::100].windows()
+    change, _ = Model(released / "serial-hybrid.onnx").run(windows)
+    np.testing.assert_allclose(change[:, 0, -1], np.loadtxt(released / "serial-hybrid-changes.txt"), atol=1e-3)

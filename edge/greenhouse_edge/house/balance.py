@@ -1,163 +1,197 @@
-"""The heat and moisture balances (equations 1 and 10) with our added terms, and their integration.
+"""The heat and water balances of a greenhouse, for one m² of floor.
 
-Each store obeys d(value)/dt = rate × (target − value). The air's time constant can be seconds, so a step solves that
-exactly for frozen rates and targets; it cannot overshoot, however long it is. Only arithmetic and `clip` are used:
-the same lines run on arrays of many houses and are traced into ONNX for the serial hybrid.
+There are two stages. `exchanges` works out all that follows from the weather and the equipment, for any number of
+moments at once. `advance` then takes the stores through one of them. It solves for the end of the step, so it cannot
+overshoot, however long the step is.
+
+Only arithmetic and `clip` are used: the same lines run on arrays of many houses or many plans, and are traced into
+ONNX for the serial hybrid. Heat is in W, conductances in W/K, water in g/s and air flows in m³/s, each for one m².
 """
 
-import math
 from typing import NamedTuple
 
 from greenhouse_edge.climate.air import Number, saturation_g_m3, water_g_m3
-from greenhouse_edge.house import equations as paper
+from greenhouse_edge.climate.numbers import MINUTE
+from greenhouse_edge.house.envelope import AIR_J_M3_K, HouseInputs, envelope
 from greenhouse_edge.house.parameters import HouseParameters
 
 LATENT_J_G = 2450.0  # to evaporate water at about 20 °C
 SATURATION_GROWTH_PER_K = 0.06  # air holds about 6 % more water for each kelvin
-WET_BULB_M3_G = SATURATION_GROWTH_PER_K * 2  # evaporating 1 g/m³ cools air by 2 K, and so lowers its saturation
+WET_BULB_M3_G = SATURATION_GROWTH_PER_K * LATENT_J_G / AIR_J_M3_K  # evaporation cools air, which then holds less
 DEW_ONSET_M3_G = 10  # condensation sets in over the first 0.1 g/m³ beyond saturation, so that it has no jump
-CROP_LIGHT_W_M2 = 100  # the light for which `crop_light_conductance_m_s` is given
-NO_COUPLING = 1e-9  # avoids 0 / 0 in a house without a mass
-
-
-class HouseInputs(NamedTuple):
-    """Weather and equipment, named and scaled as in the history."""
-
-    t_out: Number
-    h_out: Number
-    wind: Number
-    radiation: Number
-    vent: Number = 0.0
-    curtain: Number = 0.0
-    heating: Number = 0.0
-    fog: Number = 0.0
 
 
 class HouseState(NamedTuple):
-    """The three stores: heat in the air, water in the air, and heat in the floor, crop and structure."""
+    """What the house remembers."""
 
     t_in: Number
-    moisture: Number
-    """Relative humidity in the paper's form; g/m³ in the extended form."""
-    t_mass: Number
+    water: Number
+    """In the air, in g/m³."""
+    t_crop: Number
+    t_surfaces: Number
+    t_floor: Number
+    heating: Number = 0.0
+    """What the heaters give off, as a level. Pipes take long to follow their valve."""
+    pad: Number = 0.0
+    """How wet it is."""
 
 
-class Pull(NamedTuple):
-    """Where a store is heading, and how fast, in 1/s."""
+class Exchanges(NamedTuple):
+    """All that acts on the stores during one step.
 
-    rate: Number
-    target: Number
+    A store gains its `heat`, less its `conductance` times its temperature. Its `resistance` is the surplus that would
+    leave it one kelvin warmer. A `share` is how much of its distance from what it follows is made up in the step.
+    """
+
+    air_heat: Number
+    air_conductance: Number
+    air_resistance: Number
+    crop_heat: Number
+    crop_conductance: Number
+    crop_resistance: Number
+    surfaces_conductance: Number
+    surfaces_share: Number
+    floor_conductance: Number
+    floor_share: Number
+    floor_kept: Number
+    floor_rise: Number
+    """Without the air, the floor would end at `floor_kept` times its temperature, plus this."""
+
+    water_inertia: Number
+    water_resistance: Number
+    water_supply: Number
+    wet_flow: Number
+    dew_flow: Number
+    cover_g_m3: Number
+    cover_g_m3_k: Number
+    """Air at the cover holds `cover_g_m3`, plus this for each °C inside."""
+
+    heating: Number
+    heating_share: Number
+    pad: Number
+    pad_share: Number
+    wet_pad_g_s: Number
 
 
-class _AirFlows(NamedTuple):
-    """In m³/s."""
-
-    extractors: Number
-    wind: Number
-    total: Number
-    """What carries heat. The paper's form leaves the wind out of it."""
+def start(t_in: Number, h_in: Number, t_floor: Number) -> HouseState:
+    return HouseState(t_in, water_g_m3(t_in, h_in), t_crop=t_in, t_surfaces=t_in, t_floor=t_floor)
 
 
-class _Water(NamedTuple):
-    pull: Pull
-    evaporation_g_s: Number
-    cooling_w_k: Number
-    """The latent heat that one more kelvin takes."""
-
-
-def start(house: HouseParameters, t_in: Number, h_in: Number, t_mass: Number) -> HouseState:
-    moisture = water_g_m3(t_in, h_in) if house.extended else h_in
-    return HouseState(t_in, moisture, t_mass)
-
-
-def humidity(house: HouseParameters, state: HouseState) -> Number:
+def humidity(state: HouseState) -> Number:
     """In %."""
-    percent = 100 * state.moisture / saturation_g_m3(state.t_in) if house.extended else state.moisture
-    return percent.clip(0, 100)
+    return (100 * state.water / saturation_g_m3(state.t_in)).clip(0, 100)
 
 
-def step(house: HouseParameters, state: HouseState, inputs: HouseInputs, seconds: float, parts: int = 1) -> HouseState:
-    """The state after `seconds` of steady inputs, reached in `parts` exponential steps."""
-    for _ in range(parts):
-        stores = zip(state, pulls(house, state, inputs), strict=True)
-        state = HouseState(*(_approach(value, pull, seconds / parts) for value, pull in stores))
-    return state
+def step(house: HouseParameters, state: HouseState, inputs: HouseInputs, seconds: float) -> HouseState:
+    """The state after `seconds` of steady inputs."""
+    return advance(house, state, exchanges(house, inputs, state.t_in, seconds))
 
 
-def _approach(value: Number, pull: Pull, seconds: float) -> Number:
-    return pull.target + (value - pull.target) * math.e ** (pull.rate * -seconds)
+def exchanges(house: HouseParameters, inputs: HouseInputs, t_in: Number, seconds: Number) -> Exchanges:
+    """`t_in` need only be right to a few degrees."""
+    outside = envelope(house, inputs, t_in)
+    sun = outside.sun
 
+    # Over a step, a mass acts on the air like its coupling and its own inertia in series.
+    surfaces_inertia = house.surfaces_j_m2_k / seconds
+    surfaces_share = house.surfaces_w_m2_k / (house.surfaces_w_m2_k + surfaces_inertia)
+    surfaces_conductance = surfaces_inertia * surfaces_share
+    floor_inertia = house.floor_j_m2_k / seconds
+    floor_resistance = floor_inertia + house.ground_w_m2_k
+    floor_share = house.floor_w_m2_k / (house.floor_w_m2_k + floor_resistance)
+    floor_conductance = floor_resistance * floor_share
+    air_losses = outside.air_conductance + (surfaces_conductance + floor_conductance)
 
-def pulls(house: HouseParameters, state: HouseState, inputs: HouseInputs) -> HouseState:
-    """The Pull on each store."""
-    radiation = inputs.radiation * (1 - house.curtain_shade * inputs.curtain)
-    light = paper.light_under_cover(house, radiation)
-    exposed = (1 - house.curtain_insulation * inputs.curtain) * (1 - house.sheltered_cover)
-    flows = _air_flows(house, inputs)
-    outer = paper.outer_convection(inputs.wind)
-    inner = paper.inner_convection(house, state.t_in, inputs.t_out, flows.total)
-    u_value = exposed * paper.cover_u_value(house, outer, inner)
+    stomata = house.dark_crop_m_s + house.lit_crop_m_s * sun / (sun + house.stomata_w_m2)
+    wet_flow = stomata + house.fog_g_m2_s * inputs.fog / saturation_g_m3(t_in)
+    water_inertia = _inertia(house.height_m, outside.water_flow + wet_flow, seconds)
+    at_cover = saturation_g_m3(outside.t_cover)
+    at_cover_per_k = SATURATION_GROWTH_PER_K * at_cover * outside.cover_share
 
-    # In W/K. The air settles where `heat` equals `conductance` times its temperature.
-    to_outside = paper.cover_conductance(house, u_value) + paper.infiltration_conductance(flows.total)
-    to_sky = exposed * paper.long_wave_conductance(house, outer)
-    to_mass = house.mass_coupling_w_m2_k * house.floor_m2
-    conductance = to_outside + to_sky + to_mass
-    heat = (
-        paper.solar_gain(house, radiation)
-        + house.floor_m2 * (house.heating_w_m2 * inputs.heating + house.steady_heat_w_m2)
-        + to_outside * inputs.t_out
-        + to_sky * paper.sky_temperature(inputs.t_out)
-        + to_mass * state.t_mass
-    )
-
-    if house.extended:
-        t_cover = inputs.t_out + (state.t_in - inputs.t_out) * u_value / outer
-        water = _water_balance(house, state, inputs, flows, light, t_cover)
-        moisture = water.pull
-        # Evaporation grows with temperature; taking that slope into the rate keeps long steps steady.
-        heat = heat - LATENT_J_G * water.evaporation_g_s + water.cooling_w_k * state.t_in
-        conductance = conductance + water.cooling_w_k
-    else:
-        moisture = Pull(rate=flows.wind / house.volume_m3, target=inputs.h_out)
-
-    sun_on_mass = house.mass_absorptance * light / (house.mass_coupling_w_m2_k + NO_COUPLING)
-    return HouseState(
-        t_in=Pull(rate=conductance / (paper.AIR_J_M3_K * house.volume_m3), target=heat / conductance),
-        moisture=moisture,
-        t_mass=Pull(rate=house.mass_coupling_w_m2_k / house.mass_j_m2_k, target=state.t_in + sun_on_mass),
-    )
-
-
-def _air_flows(house: HouseParameters, inputs: HouseInputs) -> _AirFlows:
-    extractors = paper.air_flow(house, house.extractor_changes_per_hour * inputs.vent)
-    total = paper.air_flow(house, house.air_changes_per_hour) + extractors
-    wind = paper.wind_flow(house, inputs.wind)
-    return _AirFlows(extractors, wind, total + wind if house.extended else total)
-
-
-def _water_balance(
-    house: HouseParameters, state: HouseState, inputs: HouseInputs, flows: _AirFlows, light: Number, t_cover: Number
-) -> _Water:
-    """Outside air, wet surfaces and a cold cover each draw the air's water towards their own, by a flow in m³/s."""
-    saturated = saturation_g_m3(state.t_in)
-    saturated_out = saturation_g_m3(inputs.t_out)
-    outside = saturated_out * inputs.h_out / 100
-
-    crop = house.floor_m2 * (house.crop_conductance_m_s + house.crop_light_conductance_m_s * light / CROP_LIGHT_W_M2)
-    fog = house.floor_m2 * house.fog_g_m2_s * inputs.fog / saturated
-    wet = crop + fog
     # A pad cools the incoming air towards its wet bulb, along which the deficit closes from both sides.
-    wetted = flows.extractors * house.pad_efficiency
-    pad_g_s = wetted * (saturated_out - outside) / (1 + WET_BULB_M3_G * saturated_out)
-    at_cover = saturation_g_m3(t_cover)
-    dew = house.cover_m2 * house.condensation_m_s * (DEW_ONSET_M3_G * (state.moisture - at_cover)).clip(0, 1)
+    saturated_out = saturation_g_m3(inputs.t_out)
+    water_out = saturated_out * inputs.h_out / 100
+    pad_g_m3 = house.pad_efficiency * (saturated_out - water_out) / (1 + WET_BULB_M3_G * saturated_out)
+    pad_minutes = house.pad_drying_minutes + (house.pad_wetting_minutes - house.pad_drying_minutes) * inputs.pad
 
-    exchange = flows.total + wet + dew
-    rate = exchange / house.volume_m3
-    supply_g_s = flows.total * outside + pad_g_s + wet * saturated + dew * at_cover
-    return _Water(
-        pull=Pull(rate, target=supply_g_s / exchange),
-        evaporation_g_s=wet * (saturated - state.moisture) + pad_g_s,
-        cooling_w_k=LATENT_J_G * wet * SATURATION_GROWTH_PER_K * saturated,
+    return Exchanges(
+        air_heat=outside.air_heat + house.sun_to_air * sun + house.other_heat_w_m2,
+        air_conductance=outside.air_conductance,
+        air_resistance=_inertia(house.air_j_m2_k, air_losses, seconds) + air_losses + house.crop_w_m2_k,
+        crop_heat=outside.crop_heat + house.sun_to_crop * sun,
+        crop_conductance=outside.crop_conductance,
+        crop_resistance=outside.crop_conductance + (house.crop_j_m2_k / seconds + house.crop_w_m2_k),
+        surfaces_conductance=surfaces_conductance,
+        surfaces_share=surfaces_share,
+        floor_conductance=floor_conductance,
+        floor_share=floor_share,
+        floor_kept=floor_inertia / floor_resistance,
+        floor_rise=(house.sun_to_floor * sun + house.ground_w_m2_k * house.ground_celsius) / floor_resistance,
+        water_inertia=water_inertia,
+        water_resistance=water_inertia + outside.water_flow,
+        water_supply=outside.water_flow * water_out + house.other_water_g_m2_s,
+        wet_flow=wet_flow,
+        dew_flow=outside.dew_flow,
+        cover_g_m3=at_cover - at_cover_per_k * t_in,
+        cover_g_m3_k=at_cover_per_k,
+        heating=inputs.heating,
+        heating_share=seconds / (seconds + MINUTE * house.heating_minutes),
+        pad=inputs.pad,
+        pad_share=seconds / (seconds + MINUTE * pad_minutes),
+        wet_pad_g_s=house.extractors_m_s * inputs.extractors * pad_g_m3,
     )
+
+
+def advance(house: HouseParameters, state: HouseState, now: Exchanges) -> HouseState:
+    """Warmer leaves give off more water, which cools them and so the air. The three are therefore solved together."""
+    t_in, t_crop = state.t_in, state.t_crop
+    heating = state.heating + (now.heating - state.heating) * now.heating_share
+    heaters_to_crop = house.heating_w_m2 * house.heating_radiates * heating
+    heaters_to_air = house.heating_w_m2 * heating - heaters_to_crop
+    pad = state.pad + (now.pad - state.pad) * now.pad_share
+    from_pad = now.wet_pad_g_s * pad
+
+    # Leaves, outside air and a cold cover each draw the air's water towards their own.
+    in_leaves = saturation_g_m3(t_crop)
+    wet_flow = now.wet_flow / (1 + abs(in_leaves - state.water) / house.stomata_g_m3)
+    from_leaves = wet_flow * in_leaves
+    at_cover = now.cover_g_m3 + now.cover_g_m3_k * t_in
+    dew_flow = now.dew_flow * (DEW_ONSET_M3_G * (state.water - at_cover)).clip(0, 1)
+    flows = now.water_resistance + wet_flow + dew_flow
+    supply = now.water_inertia * state.water + now.water_supply + from_pad + from_leaves + dew_flow * at_cover
+    # First as if the leaves kept their temperature, and then for each kelvin that they gain.
+    water = supply / flows
+    transpiration = from_leaves - wet_flow * water
+    from_leaves_per_k = SATURATION_GROWTH_PER_K * from_leaves
+    water_per_k = from_leaves_per_k / flows
+    transpiration_per_k = from_leaves_per_k - wet_flow * water_per_k
+
+    from_crop = house.crop_w_m2_k * (t_crop - t_in)
+    crop_gain = now.crop_heat - now.crop_conductance * t_crop + heaters_to_crop
+    crop_resistance = now.crop_resistance + LATENT_J_G * transpiration_per_k
+    crop_warming_alone = (crop_gain - from_crop - LATENT_J_G * transpiration) / crop_resistance
+    crop_share = house.crop_w_m2_k / crop_resistance
+
+    floor_alone = now.floor_kept * state.t_floor + now.floor_rise
+    from_masses = now.surfaces_conductance * (state.t_surfaces - t_in) + now.floor_conductance * (floor_alone - t_in)
+    air_gain = now.air_heat - now.air_conductance * t_in + heaters_to_air - LATENT_J_G * from_pad
+    air_surplus = air_gain + from_masses + from_crop + house.crop_w_m2_k * crop_warming_alone
+    warming = air_surplus / (now.air_resistance - house.crop_w_m2_k * crop_share)
+    crop_warming = crop_warming_alone + crop_share * warming
+
+    t_in = t_in + warming
+    return HouseState(
+        t_in=t_in,
+        water=water + water_per_k * crop_warming,
+        t_crop=t_crop + crop_warming,
+        t_surfaces=state.t_surfaces + (t_in - state.t_surfaces) * now.surfaces_share,
+        t_floor=floor_alone + (t_in - floor_alone) * now.floor_share,
+        heating=heating,
+        pad=pad,
+    )
+
+
+def _inertia(capacity: Number, losses: Number, seconds: Number) -> Number:
+    """Capacity for each second, less what makes a store that is solved for the step's end decay exponentially."""
+    time_constants = losses * (seconds / capacity)
+    return capacity / seconds / (1 + time_constants * (1 / 2 + time_constants / 6))

@@ -1,65 +1,87 @@
-"""The parameters of a greenhouse. Each may be an array, with one entry for each of many houses."""
+"""What tells one greenhouse from another. Each parameter may be an array, with an entry for each of many houses."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from greenhouse_edge import config
 from greenhouse_edge.climate.air import Number
 
 
-@dataclass(frozen=True)
-class HouseParameters:
-    """What the balances need to know about a house. By default, every term that we add to the paper's is zero."""
+class HouseParameters(NamedTuple):
+    """Everything is for one m² of floor, so an air flow is in m/s. The defaults are a usual house with a grown crop."""
 
-    floor_m2: Number  # A
-    volume_m3: Number  # V
-    cover_m2: Number  # Ac
-    length_m: Number  # L
-    cover_thickness_m: Number  # Gc
-    cover_conductivity_w_m_k: Number  # kc
-    transmittance: Number  # tau_c
-    radiation_inside: bool = False  # a sensor under the cover has already seen its transmittance
-    absorptance: Number = 0.45  # alpha_c
-    air_changes_per_hour: Number = 2.0  # Ch_W
-    leakage: Number = 0.0005  # share of the cover that the wind blows through; 1 is equation 11 as printed
+    # What stores heat and water, and how well each passes heat to the air.
+    air_j_m2_k: Number = 7e3
+    height_m: Number = 5.0
+    crop_j_m2_k: Number = 4e3
+    crop_w_m2_k: Number = 25.0
+    surfaces_j_m2_k: Number = 30e3
+    """Benches, pots and the skin of the floor."""
+    surfaces_w_m2_k: Number = 5.0
+    floor_j_m2_k: Number = 250e3
+    floor_w_m2_k: Number = 4.0
+    ground_w_m2_k: Number = 1.5
+    """From the floor to the ground below it."""
 
-    extended: bool = False
-    """Balance water instead of relative humidity, and carry heat and water on one and the same air flow."""
-    mass_j_m2_k: Number = 1e5  # floor, crop and structure
-    mass_coupling_w_m2_k: Number = 0.0
-    mass_absorptance: Number = 0.0
-    crop_conductance_m_s: Number = 0.0  # in the dark
-    crop_light_conductance_m_s: Number = 0.0  # added by each 100 W/m² under the cover
-    condensation_m_s: Number = 0.0
-    extractor_changes_per_hour: Number = 0.0
-    pad_efficiency: Number = 0.0  # of a wet pad in the extractors' inlet
-    curtain_shade: Number = 0.0
-    curtain_insulation: Number = 0.0
-    heating_w_m2: Number = 0.0
-    steady_heat_w_m2: Number = 0.0  # lamps, and pipes that never go cold
-    sheltered_cover: Number = 0.0  # the share that borders other compartments
-    fog_g_m2_s: Number = 0.0
+    # The shares of the sun outside that warm each of them.
+    sun_to_air: Number = 0.12
+    sun_to_crop: Number = 0.4
+    sun_to_floor: Number = 0.08
 
+    # The cover.
+    convection_w_m2_k: Number = 5.0
+    """From the air to the cover."""
+    radiation_w_m2_k: Number = 3.5
+    """From the crop to the cover."""
+    sky_w_m2_k: Number = 0.5
+    """From the crop through the cover to the sky. Film lets much through, and glass none."""
+    cover_ratio: Number = 1.4
+    """The area of cover that is out in the weather."""
+    leak_m_s: Number = 4e-4
+    leak_for_wind: Number = 1e-4
+    condensation_m_s: Number = 3e-3
 
-def paper_form(site: config.House) -> HouseParameters:
-    """The site's house, with the paper's terms alone."""
-    return HouseParameters(**site.model_dump(exclude={"extractor_changes_per_hour"}))
+    # The crop.
+    dark_crop_m_s: Number = 4e-3
+    lit_crop_m_s: Number = 8e-3
+    """Added by wide open stomata."""
+    stomata_w_m2: Number = 15.0
+    """The sun that opens them half-way."""
+    stomata_g_m3: Number = 15.0
+    """The dryness of the air that closes them half-way."""
 
+    # Ventilation, with everything of its kind fully on or open.
+    extractors_m_s: Number = 0.055
+    roof_m_s: Number = 0.03
+    """By buoyancy alone, 10 °C above the outside air."""
+    roof_for_wind: Number = 0.015
+    wall_m_s: Number = 0.02
+    wall_for_wind: Number = 0.02
+    opening_curve: Number = 1.0
+    """The power of an opening's level that its flow follows."""
 
-def extended_form(site: config.House) -> HouseParameters:
-    """With a typical crop, extractors, shade curtain and heating."""
-    return HouseParameters(
-        **site.model_dump(),
-        extended=True,
-        absorptance=0.55,
-        air_changes_per_hour=1.0,
-        mass_coupling_w_m2_k=12.0,
-        mass_absorptance=0.25,
-        crop_conductance_m_s=0.002,
-        crop_light_conductance_m_s=0.0012,
-        condensation_m_s=0.002,
-        curtain_shade=0.5,
-        curtain_insulation=0.3,
-        heating_w_m2=100.0,
-        steady_heat_w_m2=2.0,
-        sheltered_cover=0.05,
-    )
+    # Curtains.
+    shade_blocks: Number = 0.45
+    shade_insulates: Number = 0.15
+    screen_blocks: Number = 0.3
+    screen_insulates: Number = 0.6
+    """The share of the crop's heat radiation that it holds back."""
+    screen_w_m2_k: Number = 2.0
+    screen_weave_m_s: Number = 8e-4
+    screen_gap_m_s: Number = 0.3
+    """The air that passes where it is not drawn."""
+
+    # Heating and evaporative cooling.
+    heating_w_m2: Number = 150.0
+    heating_minutes: Number = 2.0
+    heating_radiates: Number = 0.1
+    """The share that reaches the leaves directly."""
+    pad_efficiency: Number = 0.7
+    pad_wetting_minutes: Number = 3.0
+    pad_drying_minutes: Number = 10.0
+    fog_g_m2_s: Number = 0.1
+    """Into perfectly dry air."""
+
+    # These may be of either sign.
+    ground_celsius: Number = 16.0
+    other_heat_w_m2: Number = 0.0
+    """Lamps, a door, and all else that the balances know nothing of."""
+    other_water_g_m2_s: Number = 0.0

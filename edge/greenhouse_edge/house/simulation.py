@@ -7,7 +7,7 @@ import numpy as np
 from greenhouse_edge.climate.air import Number
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.house import balance
-from greenhouse_edge.house.balance import HouseInputs
+from greenhouse_edge.house.envelope import HouseInputs
 from greenhouse_edge.house.parameters import HouseParameters
 
 DAVIS_CELSIUS = 0.1 / 1.8  # a console counts tenths of °F, and whole % of humidity
@@ -17,12 +17,12 @@ DAVIS_LAG_MINUTES = 3.0  # a fair guess for a radiation shield in slowly moving 
 class HouseSimulation:
     """The true air in a house, a minute at a time. Given arrays, it is many houses side by side."""
 
-    def __init__(self, house: HouseParameters, t_in: Number, h_in: Number, t_mass: Number | None = None) -> None:
-        """The floor and the crop start as warm as the air, unless `t_mass` is given."""
+    def __init__(self, house: HouseParameters, t_in: Number, h_in: Number, t_floor: Number | None = None) -> None:
+        """The floor starts as warm as the air, unless `t_floor` is given."""
         self.house = house
-        t_mass = t_in if t_mass is None else t_mass
+        t_floor = t_in if t_floor is None else t_floor
         # The balances use `clip`, which numpy's numbers have and plain floats lack.
-        self.state = balance.start(house, np.float64(t_in), np.float64(h_in), np.float64(t_mass))
+        self.state = balance.start(np.float64(t_in), np.float64(h_in), np.float64(t_floor))
 
     @property
     def t_in(self) -> Number:
@@ -30,7 +30,7 @@ class HouseSimulation:
 
     @property
     def h_in(self) -> Number:
-        return balance.humidity(self.house, self.state)
+        return balance.humidity(self.state)
 
     def minute(self, inputs: HouseInputs) -> None:
         """Let a minute pass under this weather, with the equipment at these levels."""

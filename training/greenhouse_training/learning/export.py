@@ -98,6 +98,10 @@ def _batch_of(name: str, *sizes: int) -> ValueInfoProto:
     return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *sizes])
 
 
+def _by_name(shape: NetworkShape) -> dict[str, object]:
+    return asdict(shape) | {"physics": shape.physics._asdict() if shape.physics else None}
+
+
 def export(network: Network, path: Path, provenance: Mapping[str, object]) -> None:
     if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
         raise ArithmeticError("training diverged, so no model was written")
@@ -111,7 +115,7 @@ def export(network: Network, path: Path, provenance: Mapping[str, object]) -> No
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="greenhouse-edge",
     )
-    metadata = {"features": FEATURES, "network": asdict(network.shape), "provenance": provenance}
+    metadata = {"features": FEATURES, "network": _by_name(network.shape), "provenance": provenance}
     texts = {key: json.dumps(value) for key, value in metadata.items()}
     helper.set_model_props(model, {"format_version": str(FORMAT_VERSION), **texts, "checksum": UNSEALED.decode()})
     onnx.checker.check_model(model)

@@ -6,9 +6,8 @@ from greenhouse_edge.climate.air import Number
 from greenhouse_edge.climate.variables import TARGETS
 from greenhouse_edge.forecast.features.definitions import FEATURES
 from greenhouse_edge.house import balance
-from greenhouse_edge.house.balance import HouseInputs
 from greenhouse_edge.house.parameters import HouseParameters
-from greenhouse_training.physics.open_loop import USUAL
+from greenhouse_training.physics.open_loop import USUAL, house_inputs
 
 STRIDE_SECONDS = (300, 600, 900, 1800)  # to 5, 15, 30 and 60 minutes
 EXTRA_INPUTS = len(TARGETS) * len(STRIDE_SECONDS)
@@ -26,11 +25,11 @@ def expected_changes(house: HouseParameters, read: WindowReader) -> list[Number]
 
     t_in = level("t_in")
     h_in = level("h_in")
-    state = balance.start(house, t_in, h_in, t_mass=level("t_in", OLDEST))
-    inputs = HouseInputs(**{name: level(name) for name in USUAL})
+    inputs = house_inputs({name: level(name) for name in USUAL})
+    state = balance.start(t_in, h_in, t_floor=level("t_in", OLDEST))._replace(heating=inputs.heating)
     changes = []
     for seconds in STRIDE_SECONDS:
         state = balance.step(house, state, inputs, seconds)
         changes.append((state.t_in - t_in) / CELSIUS_SPAN)
-        changes.append((balance.humidity(house, state) - h_in) / PERCENT_SPAN)
+        changes.append((balance.humidity(state) - h_in) / PERCENT_SPAN)
     return [change.clip(-LARGEST_CHANGE, LARGEST_CHANGE) for change in changes]

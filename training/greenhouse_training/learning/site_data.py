@@ -10,7 +10,8 @@ from greenhouse_edge.climate.sun import Position
 from greenhouse_edge.climate.variables import HORIZON_STEPS, STEP_SECONDS, STEPS_PER_DAY, TARGETS
 from greenhouse_edge.forecast.inputs import INPUTS, WEATHER, input_grid
 from greenhouse_edge.history.table import History
-from greenhouse_edge.house.parameters import HouseParameters, extended_form
+from greenhouse_edge.house.nameplates import building
+from greenhouse_edge.house.parameters import HouseParameters
 from greenhouse_edge.system.errors import UserError, log
 from greenhouse_training.learning.samples import Samples, measured_samples, simulated_samples
 from greenhouse_training.physics.calibration import calibrate, pieces
@@ -83,7 +84,7 @@ def physics_for(
     measured = pieces(grid)
     if measured is None:
         return None
-    house = calibrate(extended_form(site), measured)
+    house = calibrate(building(site), measured)
     log.info("calibrated physics: off by %.1f °C and %.1f %% (RMSE) over six-hour runs", *measured.rmse(house))
 
     times = start + STEP_SECONDS * np.arange(len(grid))

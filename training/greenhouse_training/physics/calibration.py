@@ -1,7 +1,7 @@
 """Fits a house's parameters to its history, within physical bounds."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -11,6 +11,10 @@ from greenhouse_edge.forecast.inputs import column
 from greenhouse_edge.house.parameters import HouseParameters
 from greenhouse_training.physics import open_loop
 from greenhouse_training.physics.columns import T_IN, TARGET_COLUMNS, has_essentials
+from greenhouse_training.physics.open_loop import AnyHouse
+from greenhouse_training.physics.paper_equations import PaperHouse
+
+SomeHouse = TypeVar("SomeHouse", HouseParameters, PaperHouse)
 
 PIECE_STEPS = 72  # six hours: long enough for the mass to matter, and short enough to run many side by side
 SHORTEST_PIECE_STEPS = 12
@@ -37,19 +41,29 @@ PAPER_BOUNDS = {
     "air_changes_per_hour": Bound(0.05, 60.0),
     "leakage": Bound(1e-6, 1.0),
 }
-ADDED_BOUNDS = {
-    "mass_j_m2_k": Bound(5e3, 2e6),
-    "mass_coupling_w_m2_k": Bound(0.5, 150.0),
-    "mass_absorptance": Bound(0.01, 0.9, needs="radiation"),
-    "crop_conductance_m_s": Bound(1e-5, 0.02),
-    "crop_light_conductance_m_s": Bound(1e-5, 0.01, needs="radiation"),
+# The rest keep their usual values: six hours of air temperature and humidity cannot tell them from these.
+HOUSE_BOUNDS = {
+    "surfaces_j_m2_k": Bound(3e3, 3e5),
+    "surfaces_w_m2_k": Bound(0.5, 100.0),
+    "floor_j_m2_k": Bound(5e4, 2e6),
+    "floor_w_m2_k": Bound(0.5, 30.0),
+    "sun_to_air": Bound(0.01, 0.9, needs="radiation"),
+    "sun_to_crop": Bound(0.01, 0.9, needs="radiation"),
+    "sun_to_floor": Bound(0.01, 0.6, needs="radiation"),
+    "convection_w_m2_k": Bound(0.5, 15.0),
+    "radiation_w_m2_k": Bound(0.2, 6.0),
+    "leak_m_s": Bound(5e-5, 0.08),  # high, because it stands in for ventilation that is not logged
+    "leak_for_wind": Bound(1e-6, 0.05, needs="wind"),
     "condensation_m_s": Bound(1e-5, 0.01),
-    "extractor_changes_per_hour": Bound(0.5, 150.0, needs="vent"),
-    "curtain_shade": Bound(0.01, 0.95, needs="curtain"),
-    "curtain_insulation": Bound(0.01, 0.8, needs="curtain"),
+    "dark_crop_m_s": Bound(1e-5, 0.02),
+    "lit_crop_m_s": Bound(1e-5, 0.05, needs="radiation"),
+    "stomata_w_m2": Bound(5.0, 500.0, needs="radiation"),
+    "extractors_m_s": Bound(5e-4, 0.2, needs="vent"),
+    "shade_blocks": Bound(0.01, 0.95, needs="curtain"),
+    "shade_insulates": Bound(0.01, 0.9, needs="curtain"),
     "heating_w_m2": Bound(1.0, 600.0, needs="heating"),
-    "steady_heat_w_m2": Bound(0.1, 200.0),
-    "sheltered_cover": Bound(0.01, 0.7),
+    "heating_minutes": Bound(0.5, 90.0, needs="heating"),
+    "other_heat_w_m2": Bound(1.0, 200.0),
 }
 
 
@@ -59,20 +73,20 @@ class Pieces:
 
     values: Array
     """[step, INPUTS, 1, piece]; the third axis is for candidate houses."""
-    t_mass: Array
+    t_floor: Array
     scored: Array
     """[step, 1, 1, piece]"""
 
     def varies(self, name: str) -> bool:
         return bool(np.ptp(self.values[:, column(name)]) > 0)
 
-    def misses(self, house: HouseParameters | None) -> Array:
+    def misses(self, house: AnyHouse | None) -> Array:
         """[step, target, candidate, piece]. Without a house: of holding each piece's first value."""
         measured = self.values.take(TARGET_COLUMNS, axis=1)
-        modelled = open_loop.run(house, self.values, self.t_mass) if house else measured[0]
+        modelled = open_loop.run(house, self.values, self.t_floor) if house else measured[0]
         return np.where(self.scored, modelled - measured, 0)
 
-    def rmse(self, house: HouseParameters | None) -> Array:
+    def rmse(self, house: AnyHouse | None) -> Array:
         """In °C and %."""
         rmse: Array = np.sqrt((self.misses(house) ** 2).sum(axis=(0, 2, 3)) / self.scored.sum())
         return rmse
@@ -99,24 +113,25 @@ def pieces(grid: Array) -> Pieces | None:
     whole = open_loop.filled(grid)
     return Pieces(
         values=whole[rows].transpose(0, 2, 1)[:, :, None],
-        t_mass=open_loop.mass_temperature(whole[:, T_IN])[starts],
+        t_floor=open_loop.floor_temperature(whole[:, T_IN])[starts],
         scored=scored[:, None, None],
     )
 
 
-def calibrate(house: HouseParameters, measured: Pieces) -> HouseParameters:
+def calibrate(house: SomeHouse, measured: Pieces) -> SomeHouse:
     """Robust least squares on the logarithms of the parameters. One run of many houses gives the whole Jacobian."""
-    of_this_form = PAPER_BOUNDS | ADDED_BOUNDS if house.extended else PAPER_BOUNDS
+    of_this_form = PAPER_BOUNDS if isinstance(house, PaperHouse) else HOUSE_BOUNDS
     bounds = {name: bound for name, bound in of_this_form.items() if not bound.needs or measured.varies(bound.needs)}
     low = np.log([bound.low for bound in bounds.values()])
     high = np.log([bound.high for bound in bounds.values()])
-    start = np.log([getattr(house, name) for name in bounds]).clip(low + NUDGE, high - NUDGE)
+    given = [max(getattr(house, name), bound.low) for name, bound in bounds.items()]  # zero has no logarithm
+    start = np.log(given).clip(low + NUDGE, high - NUDGE)
     pull = PULL_TO_START * np.sqrt(measured.scored.sum())
 
     def residuals(candidates: Array) -> Array:
         """[candidate, residual] for logarithms [candidate, parameter]."""
         parameters = np.exp(candidates.T)[:, :, None]
-        houses = replace(house, **dict(zip(bounds, parameters, strict=True)))
+        houses = house._replace(**dict(zip(bounds, parameters, strict=True)))
         misses = measured.misses(houses) / ERROR_UNITS
         by_candidate = misses.transpose(2, 0, 1, 3).reshape(len(candidates), -1)
         return np.hstack([by_candidate, pull * (candidates - start)])
@@ -131,4 +146,4 @@ def calibrate(house: HouseParameters, measured: Pieces) -> HouseParameters:
         return slopes
 
     best = least_squares(residual, start, jacobian, (low, high), loss="soft_l1", ftol=SMALLEST_GAIN, max_nfev=MOST_RUNS)
-    return replace(house, **dict(zip(bounds, np.exp(best.x).tolist(), strict=True)))
+    return house._replace(**dict(zip(bounds, np.exp(best.x).tolist(), strict=True)))

@@ -3,18 +3,16 @@
 import numpy as np
 
 from greenhouse_edge.climate.arrays import Array
-from greenhouse_edge.house.parameters import HouseParameters
 from greenhouse_training.physics import open_loop
 from greenhouse_training.physics.columns import H_IN, H_OUT, RADIATION, T_IN, T_OUT, TARGET_COLUMNS, WIND
+from greenhouse_training.physics.open_loop import AnyHouse
 
 CELLS_PER_INPUT = 5
 TOP_MARGIN = 1e-6  # so that the highest measurement lies in the last cell, and not on its far edge
 MISSING_CELL = 0.5  # no whole number, so a missing input is a cell of its own
 
 
-def other_weathers(
-    house: HouseParameters, grid: Array, count: int, rng: np.random.Generator, anchored: bool = False
-) -> Array:
+def other_weathers(house: AnyHouse, grid: Array, count: int, rng: np.random.Generator, anchored: bool = False) -> Array:
     """[step, INPUTS, count]: the grid's days made warmer, colder, drier, windier or duller.
 
     What the grid lacks stays missing. `anchored` adds the model's error on the real days to every made-up one, so that
@@ -30,7 +28,7 @@ def other_weathers(
     made_up[:, RADIATION] = (made_up[:, RADIATION] * rng.uniform(0.4, 1.5, count)).clip(0, 1300)
 
     both = np.concatenate([real, made_up], axis=2)  # one run costs no more for one more weather
-    modelled_real, modelled = np.split(open_loop.run(house, both, t_mass=both[0, T_IN]), [1], axis=2)
+    modelled_real, modelled = np.split(open_loop.run(house, both, t_floor=both[0, T_IN]), [1], axis=2)
     made_up[:, TARGET_COLUMNS] = modelled
     if anchored:
         made_up[:, TARGET_COLUMNS] += real[:, TARGET_COLUMNS] - modelled_real

@@ -8,7 +8,7 @@ from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.climate.variables import RANGES
 from greenhouse_edge.forecast.inputs import INPUTS
 from greenhouse_edge.house import balance
-from greenhouse_edge.house.balance import HouseInputs
+from greenhouse_edge.house.envelope import HouseInputs
 from greenhouse_edge.house.simulation import DAVIS_CELSIUS, HouseSimulation, Lag
 from greenhouse_training.physics.draws import Draws, Wander
 
@@ -81,16 +81,16 @@ class RandomSensors:
         self.t_in = self._temperature.follow(np.full(count, FIRST_CELSIUS))
         self.h_in = self._humidity.follow(np.full(count, FIRST_PERCENT))
 
-    def feel(self, time: int, houses: HouseSimulation, inputs: HouseInputs, burner: Array) -> None:
+    def feel(self, time: int, houses: HouseSimulation, inputs: HouseInputs, vent: Array) -> None:
         """Take in one minute."""
         minute = time // MINUTE % MINUTES_PER_DAY
-        stir = self._stir(inputs)
+        stir = self._stir(inputs, vent, houses.state.heating)
         warmer = self._pocket_celsius * stir * self._warm_pocket()
         damper = self._pocket_share_of_water * stir * self._damp_pocket()
         from_sun = self._celsius_per_w_m2 * inputs.radiation * self._sun_on_shield[minute]
-        air = houses.state._replace(t_in=houses.t_in + warmer + from_sun, moisture=houses.state.moisture * (1 + damper))
+        air = houses.state._replace(t_in=houses.t_in + warmer + from_sun, water=houses.state.water * (1 + damper))
         self.t_in = self._temperature.follow(air.t_in)
-        self.h_in = self._humidity.follow(balance.humidity(houses.house, air))
+        self.h_in = self._humidity.follow(balance.humidity(air))
         self._minutes_felt.append(
             {
                 "t_in": self.t_in,
@@ -99,9 +99,9 @@ class RandomSensors:
                 "h_out": inputs.h_out,
                 "wind": inputs.wind,
                 "radiation": inputs.radiation * self._light_share * self._sun_on_pyranometer[minute],
-                "vent": inputs.vent**self._vent_curve,
-                "curtain": inputs.curtain * self._curtain_scale,
-                "heating": np.where(self._logs_heating_as_switch, burner > 0.3, burner),
+                "vent": vent**self._vent_curve,
+                "curtain": np.maximum(inputs.curtain, inputs.screen) * self._curtain_scale,
+                "heating": np.where(self._logs_heating_as_switch, inputs.heating > 0.3, inputs.heating),
             }
         )
 
@@ -111,12 +111,12 @@ class RandomSensors:
         self._minutes_felt.clear()
         return logged
 
-    def _stir(self, inputs: HouseInputs) -> Array:
+    def _stir(self, inputs: HouseInputs, vent: Array, heating: Array) -> Array:
         causes = {
             "always": 1,
-            "vent": inputs.vent,
+            "vent": vent,
             "sun": inputs.radiation / 400,
-            "heating": inputs.heating,
+            "heating": heating,
             "fog": inputs.fog,
         }
         steady = sum(self._stirred_by[cause] * strength for cause, strength in causes.items())

@@ -9,7 +9,7 @@ from greenhouse_edge.climate.air import saturation_kpa
 from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.numbers import DAY
 from greenhouse_edge.climate.sun import sun_height
-from greenhouse_edge.house.balance import HouseInputs
+from greenhouse_edge.house.envelope import HouseInputs
 from greenhouse_training.physics.draws import Draws, Wander
 
 CLEAR_SKY_W_M2 = 1080  # with the sun overhead

@@ -9,7 +9,7 @@ from greenhouse_edge import config
 from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.variables import STEP_SECONDS, STEPS_PER_DAY, TARGETS, WINDOW_STEPS
 from greenhouse_edge.forecast.inputs import column
-from greenhouse_edge.house.parameters import HouseParameters, extended_form, paper_form
+from greenhouse_edge.house.nameplates import building
 from greenhouse_edge.system.errors import UserError
 from greenhouse_training.learning.samples import BACK
 from greenhouse_training.learning.site_data import TRAINING_END, VALIDATION_END
@@ -24,6 +24,8 @@ from greenhouse_training.physics.columns import (
     has_essentials,
 )
 from greenhouse_training.physics.hybrid import other_weathers, uncovered
+from greenhouse_training.physics.open_loop import AnyHouse
+from greenhouse_training.physics.paper_equations import paper_form
 
 # What a network is trained on.
 PURE = "pure"
@@ -103,7 +105,7 @@ class Experiment:
     """Measured: training, validation and test."""
     synthetic: dict[str, Examples]
     """By the name of the data set that they make."""
-    houses: dict[str, HouseParameters]
+    houses: dict[str, AnyHouse]
     training_rows: Array
     input_scaling: Scaling
 
@@ -168,7 +170,7 @@ def _scaling(name: str, points: Array) -> Scaling:
     return Scaling(low=points.min(axis=0), span=np.where(span > 0, span, np.inf))
 
 
-def _made_up(house: HouseParameters, days: Array, training: Examples, present: list[str], ahead: int) -> Examples:
+def _made_up(house: AnyHouse, days: Array, training: Examples, present: list[str], ahead: int) -> Examples:
     """Where nothing was measured. At most as many as were, so that neither kind drowns the other."""
     rng = np.random.default_rng(0)
     weathers = other_weathers(house, days, WEATHERS, rng)
@@ -196,7 +198,10 @@ def _experiment(name: str, grid: Array, rows: StageRows, site: config.House, ahe
         return None
     scaling = _scaling(name, training.windows.reshape(-1, len(PAPER_INPUTS)))
 
-    houses = {HYBRID: calibrate(paper_form(site), measured), EXTENDED: calibrate(extended_form(site), measured)}
+    houses: dict[str, AnyHouse] = {
+        HYBRID: calibrate(paper_form(site), measured),
+        EXTENDED: calibrate(building(site), measured),
+    }
     numbers = np.flatnonzero(rows.training)
     days = seen[numbers.min() : numbers.max() + 1]
     synthetic = {data: _made_up(house, days, training, present, ahead) for data, house in houses.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from greenhouse_edge.climate.arrays import Array
-from greenhouse_training.physics.calibration import ADDED_BOUNDS, PAPER_BOUNDS, pieces
+from greenhouse_training.physics.calibration import HOUSE_BOUNDS, PAPER_BOUNDS, pieces
 from greenhouse_training.study.experiments import EXTENDED, HYBRID, MAIN, PURE, REPEATED, Experiment, only
 from greenhouse_training.study.networks import DEPTHS, layers_in_words
 from greenhouse_training.study.published import TABLES
@@ -78,8 +78,9 @@ def physics_fit_table(main: Experiment, grid: Array) -> ReportTable:
 
 def physics_parameters_table(main: Experiment) -> ReportTable:
     rows: list[list[TableCell]] = []
-    for name, bound in (PAPER_BOUNDS | ADDED_BOUNDS).items():
-        in_papers_form = getattr(main.houses[HYBRID], name) if name in PAPER_BOUNDS else ""
-        rows.append([name, in_papers_form, getattr(main.houses[EXTENDED], name), bound.low, bound.high])
+    for name, bound in PAPER_BOUNDS.items():
+        rows.append([name, getattr(main.houses[HYBRID], name), "", bound.low, bound.high])
+    for name, bound in HOUSE_BOUNDS.items():
+        rows.append([name, "", getattr(main.houses[EXTENDED], name), bound.low, bound.high])
     header = ["Name", "Paper's form", "Extended form", "Lowest", "Highest"]
     return ReportTable("physics_parameters", "Parameters", header, rows)
