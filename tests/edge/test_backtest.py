@@ -1,13 +1,16 @@
 import csv
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
+from greenhouse_edge.importing.reader import read_history
 from tests.parts import GREENHOUSE, greenhouse
 
 RELEASED = Path(__file__).parents[1] / "released"
+RELEASED_ERRORS = (0.4461, 1.2780)  # in °C and %, over all that release 0.1 forecast for its simulated history
 
 
 def test_every_row_gets_twelve_ordered_bands_and_later_rows_change_nothing(tmp_path, history_csv):
@@ -37,16 +40,25 @@ def test_the_shipped_model_beats_persistence_in_a_real_house(data):
     assert float(table.splitlines()[-1].split()[2]) < 0.95
 
 
-def test_forecasts_are_those_of_the_first_release():
+def test_the_first_releases_model_starts_as_it_did_and_learns_no_worse():
     """Three days of a simulated house, with gaps and a lost outside station. Release 0.1 made the expected rows."""
     history, site = RELEASED / "simulated-history.csv", RELEASED / "simulated-site.toml"
-    written = greenhouse("backtest", history, "--config", site, "--out", "/dev/stdout", check=True).stdout
-    ours = forecasts_by_time(written)
+    (model,) = (RELEASED / "state/models").glob("*.onnx")
+    written = greenhouse("backtest", history, "--config", site, "--model", model, "--out", "/dev/stdout", check=True)
+    ours = forecasts_by_time(written.stdout)
     released = forecasts_by_time((RELEASED / "simulated-forecasts.csv").read_text())
-    differences = np.abs([np.subtract(ours[key], row) for key, row in released.items()])
-    # Another processor rounds its sums differently, which now and then tips a value to the next step.
-    assert (differences > 0.015).mean() < 0.02
-    assert differences.max() < 1.1
+    for key in list(released)[:6]:  # from before the first outcome was known
+        np.testing.assert_allclose(ours[key], released[key], atol=0.015)
+
+    assert (mean_errors(ours, history) < 1.01 * np.array(RELEASED_ERRORS)).all()
+
+
+def mean_errors(forecasts, history):
+    measured, misses = dict(read_history(history).samples()), []
+    for (issued_at, minutes), (t_in, _, _, h_in, _, _) in forecasts.items():
+        if truth := measured.get(datetime.fromisoformat(issued_at).timestamp() + 60 * int(minutes)):
+            misses.append((t_in - truth["t_in"], h_in - truth["h_in"]))
+    return np.abs(misses).mean(axis=0)
 
 
 def forecasts_by_time(text):
