@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.sun import Position
 from greenhouse_edge.climate.variables import TARGETS, Values
 from greenhouse_edge.forecast.learning.learner import Learner
@@ -21,8 +22,11 @@ class Forecaster:
         self.window = Window(position)
         self.learner = Learner(model.state_size)
 
-    def observe(self, time: int, values: Values) -> Prediction:
-        """Take the sample of a 5-minute mark. Call `learner.learn` once the forecast is out, or the next call will."""
+    def observe(self, time: int, values: Values, planned: Array | None = None) -> Prediction:
+        """Take the sample of a 5-minute mark. Call `learner.learn` once the forecast is out, or the next call will.
+
+        `planned` are the changes [horizon, target] that the plan expects, if one is being followed.
+        """
         self.learner.learn()
         window = self.window
         if not window.add(time, values):
@@ -31,17 +35,17 @@ class Forecaster:
             self.learner.forget_waiting()
         now = window.targets
         self.learner.measure(window.mark, now)
-        if window.ready and (prediction := self._predict(time)):
+        if window.ready and (prediction := self._predict(time, planned)):
             return prediction
         return uninformed(time, dict(zip(TARGETS, now, strict=True)), window.steps, window.bridged_steps)
 
-    def _predict(self, time: int) -> Prediction | None:
+    def _predict(self, time: int, planned: Array | None) -> Prediction | None:
         """None if the network gives something that is not a number."""
         window = self.window
         (change,), (state,) = self.model.run(window.rows[None])  # a batch of one
         if not np.isfinite(change.sum() + state.sum()):
             return None
-        rows = forecast_rows(window.targets, self.learner.forecast(window.rows, change, state))
+        rows = forecast_rows(window.targets, self.learner.forecast(window.rows, change, state, planned))
         trust = self.learner.score.trust.round(2).tolist()
         return Prediction(time, self._quality(min(trust)), window.steps, window.bridged_steps, rows, trust)
 

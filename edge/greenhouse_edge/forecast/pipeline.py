@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Final
 
+from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.sun import Position
 from greenhouse_edge.climate.variables import STEP_SECONDS, STEPS_PER_DAY, Values
 from greenhouse_edge.forecast.forecaster import Forecaster
@@ -86,11 +87,11 @@ class Pipeline:
         is_good = reading.t_in is not None and reading.h_in is not None
         return mark if is_open and is_good else None
 
-    def forecast(self, reading: Reading) -> Forecast | None:
+    def forecast(self, reading: Reading, planned: Array | None = None) -> Forecast | None:
         """One for the first reading, and one on each mark."""
         if mark := self.mark_of(reading):
             self.last_mark = mark
-            self._prediction = self.forecaster.observe(mark, reading.values)
+            self._prediction = self.forecaster.observe(mark, reading.values, planned)
             if self._successor:
                 self._since_start.append((mark, reading.values))
         elif self.announced:

@@ -66,8 +66,7 @@ class Intervals:
 
     def ends(self, situation: ForecastSituation, median: Array, signs: LearnersSigns) -> Array:
         """[end, output], in the house's units."""
-        below, above = situation.widths
-        width = (below + above) / 2
+        width = situation.width
         lean = OUTWARDS * np.tanh((median - situation.change) / width)
         disagreement = _standard_deviation(signs.corrections) / width
 

@@ -18,15 +18,16 @@ from greenhouse_edge.forecast.learning.perceptron import Perceptron
 from greenhouse_edge.forecast.learning.replay_buffer import ReplayBuffer
 from greenhouse_edge.forecast.learning.ridge import Ridge
 from greenhouse_edge.forecast.learning.rounding import Rounding
-from greenhouse_edge.forecast.learning.situation import ForecastSituation, LastDay, input_count
+from greenhouse_edge.forecast.learning.situation import ForecastSituation, LastDay, likeness
 
 # The mixer's weights until it has learned better. The three corrections are of one error, so they add up to about 1.
-PRIOR_WEIGHTS = {"network": 0.95, "ridge": 0.3, "perceptron": 0.45, "analogues": 0.35}
+PRIOR_WEIGHTS = {"network": 0.95, "ridge": 0.25, "perceptron": 0.35, "analogues": 0.55}
+PLAN_WEIGHT = 0.5  # at first, the forecast goes half-way to what the plan expects
 FEWEST_KNOWN_OUTPUTS = OUTPUTS // 2  # as many as a history with a row every 10 minutes has
 
 
 class Corrector(Protocol):
-    """Estimates the network's error in a situation, from its errors in earlier ones."""
+    """Estimates the network's error in a situation, in widths of its interval, from its errors in earlier ones."""
 
     def correction(self, situation: ForecastSituation, buffer: ReplayBuffer) -> Array: ...
 
@@ -40,6 +41,8 @@ class _Issued:
     situation: ForecastSituation
     parts: Array
     """[output, part]: what was mixed."""
+    to_the_plan: Array | None
+    """[output, 1]: from that mix to what the plan expected."""
     unfaded: Array
     """The mix, before trust was applied."""
     published: Bands
@@ -49,22 +52,26 @@ class Learner:
     """Turns the network's forecast into the published one."""
 
     def __init__(self, state_size: int) -> None:
-        inputs = input_count(state_size)
+        weights = likeness(state_size)
+        inputs = len(weights)
         self._buffer = ReplayBuffer(inputs)
         self._perceptron = Perceptron(inputs)
-        self._analogues = Analogues()
+        self._analogues = Analogues(weights)
         self._correctors: dict[str, Corrector] = {
             "ridge": Ridge(inputs),
             "perceptron": self._perceptron,
             "analogues": self._analogues,
         }
         self._mixer = Mixer([PRIOR_WEIGHTS[part] for part in ("network", *self._correctors)])
+        self._plan_mixer = Mixer([PLAN_WEIGHT])
         self._last_day = LastDay()
         self._intervals = Intervals()
         self._rounding = Rounding()
         self._waiting: deque[_Issued] = deque()
         self._mark = 0
         self.score = LiveScore()
+        self.without_the_plan = np.zeros(BY_HORIZON)
+        """The changes of the last forecast, before it was told of the plan."""
 
     def measure(self, mark: int, levels: Array) -> None:
         """Only measured samples come here, so a bridged or doubted one is never taken for the truth."""
@@ -77,12 +84,17 @@ class Learner:
         """After a break, what follows is not the outcome of what went before."""
         self._waiting.clear()
 
-    def forecast(self, rows: Array, change: Array, state: Array) -> Bands:
-        """Changes in °C and %, from the window and the network's outputs."""
+    def forecast(self, rows: Array, change: Array, state: Array, planned: Array | None = None) -> Bands:
+        """Changes in °C and %, from the window, the network's outputs, and the changes that the plan expects."""
         situation = self._last_day.describe(rows, change, state)
-        corrections = [corrector.correction(situation, self._buffer) for corrector in self._correctors.values()]
-        parts = np.array([situation.change, *corrections]).T
+        corrections = np.array([part.correction(situation, self._buffer) for part in self._correctors.values()])
+        parts = np.vstack([situation.change, corrections * situation.width]).T
         unfaded = self._mixer.mix(parts)
+        to_the_plan = None
+        if planned is not None:
+            self.without_the_plan = (unfaded * situation.scale).reshape(BY_HORIZON)
+            to_the_plan = (planned.ravel() / situation.scale - unfaded)[:, None]
+            unfaded = unfaded + self._plan_mixer.mix(to_the_plan)
         faded = (unfaded.reshape(BY_HORIZON) * self.score.trust).ravel()
 
         signs = LearnersSigns(
@@ -95,7 +107,7 @@ class Learner:
         low, high = (ends * situation.scale).reshape(ENDS, *BY_HORIZON)
         median = self._as_the_sensors_count(faded, situation)
         published = Bands(median, low=np.minimum(low, median), high=np.maximum(high, median))
-        self._waiting.append(_Issued(situation, parts, unfaded, published))
+        self._waiting.append(_Issued(situation, parts, to_the_plan, unfaded, published))
         return published
 
     def learn(self) -> None:
@@ -120,6 +132,8 @@ class Learner:
 
         # Where nothing was measured, our own forecast stands in: no error, so no lesson.
         outcome = np.where(known, changes / situation.scale, issued.unfaded)
+        if issued.to_the_plan is not None:
+            self._plan_mixer.learn(issued.to_the_plan, outcome - self._mixer.mix(issued.parts))
         self._mixer.learn(issued.parts, outcome)
         self._buffer.add(situation, outcome, issued.unfaded)
         for corrector in self._correctors.values():

@@ -22,7 +22,7 @@ class ReplayBuffer:
         self.newest_inputs: Array = np.zeros(inputs)
         """At full resolution."""
         self.network_errors = large_zeros((CAPACITY, OUTPUTS), np.float16)
-        """What happened, less the network's forecast."""
+        """What happened, less the network's forecast, in widths of its interval. So calm and wild hours compare."""
         self.own_errors = large_zeros((CAPACITY, OUTPUTS), np.float16)
         """What happened, less the corrected forecast."""
         self.surprises = large_zeros((CAPACITY, ENDS * OUTPUTS), np.float16)
@@ -40,9 +40,10 @@ class ReplayBuffer:
         row = self.newest_row
         error = outcome - forecast
         surprise = OUTWARDS * error / situation.widths
+        network_error = (outcome - situation.change) / situation.width
         self.newest_inputs = situation.inputs
         self._inputs[row] = np.rint(situation.inputs / INPUT_RESOLUTION)
-        self.network_errors[row] = outcome - situation.change
+        self.network_errors[row] = network_error.clip(-LARGEST_SURPRISE, LARGEST_SURPRISE)
         self.own_errors[row] = error
         self.surprises[row] = surprise.ravel().clip(-LARGEST_SURPRISE, LARGEST_SURPRISE)
 

@@ -58,34 +58,45 @@ def _time_of_day_inputs() -> Array:
 _TIME_OF_DAY = _time_of_day_inputs()
 
 
-class ComparedInputs(NamedTuple):
-    """The inputs by which situations are compared. They come first."""
+class LearnerInputs(NamedTuple):
+    """The groups of the learners' inputs, in their order."""
 
     features: Number
     network_forecast: Number
     sines: Number
     cosines: Number
     earlier_changes: Number
+    errors_just_now: Number
+    errors_yesterday: Number
+    time_of_day: Number
+    state: Number
 
 
-_KEY_OUTPUTS = len(KEY_STEPS) * len(TARGETS)
-LIKENESS = np.concatenate(
-    ComparedInputs(
-        features=[3 if name.startswith("level:") else 1 for name in FEATURES],
-        network_forecast=np.full(_KEY_OUTPUTS, 2),
-        sines=np.ones(len(_WAVE_RATES)),
-        cosines=np.ones(len(_WAVE_RATES)),
+def likeness(state_size: int) -> Array:
+    """How much each input counts when situations are compared, for a network with a last layer of this size.
+
+    What the house is doing tells more than when it does it.
+    """
+    key_outputs = len(KEY_STEPS) * len(TARGETS)
+    weights = LearnerInputs(
+        features=[_feature_likeness(name) for name in FEATURES],
+        network_forecast=np.full(key_outputs, 2),
+        sines=np.full(len(_WAVE_RATES), 1.5),
+        cosines=np.full(len(_WAVE_RATES), 1.5),
         earlier_changes=np.full(EARLIER_STEPS * len(DAILY), 0.5),
-    ),
-    dtype=np.float32,
-)
-"""How much each of those inputs counts."""
+        errors_just_now=np.zeros(key_outputs),
+        errors_yesterday=np.zeros(key_outputs),
+        time_of_day=np.zeros(len(_TIME_OF_DAY.T)),
+        state=np.full(state_size, 2.5),
+    )
+    return np.concatenate(weights, dtype=np.float32)
 
 
-def input_count(state_size: int) -> int:
-    """For a network whose last hidden layer has this size."""
-    errors_just_now = errors_yesterday = _KEY_OUTPUTS
-    return len(LIKENESS) + errors_just_now + errors_yesterday + len(_TIME_OF_DAY.T) + state_size
+def _feature_likeness(name: str) -> float:
+    if name.startswith(("level:", "excess:")):
+        return 3
+    is_about_earlier_days = "usual" in name or "ahead" in name
+    return 0.5 if is_about_earlier_days else 1
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,8 @@ class ForecastSituation:
     """The network's own forecast."""
     widths: Array
     """[end, output]: the network's own interval, as distances from its forecast."""
+    width: Array
+    """The mean of those two."""
 
 
 class LastDay:
@@ -139,23 +152,27 @@ class LastDay:
         self._expected[self._mark % _RING_STEPS] = self._levels[self._mark % _RING_STEPS] + key_forecast
 
         waves = newest[_WAVE_COLUMNS] * _WAVE_RATES
-        compared = ComparedInputs(
+        groups = LearnerInputs(
             features=(newest - CENTRE) / SPAN,
             network_forecast=network_forecast,
             sines=np.sin(waves),
             cosines=np.cos(waves),
             earlier_changes=rows[-1 - EARLIER_STEPS : -1, _CHANGE_COLUMNS],
+            errors_just_now=errors_just_now,
+            errors_yesterday=errors_yesterday,
+            time_of_day=_TIME_OF_DAY[self._mark % STEPS_PER_DAY],
+            state=state,
         )
-        time_of_day = _TIME_OF_DAY[self._mark % STEPS_PER_DAY]
-        parts = [*compared, errors_just_now, errors_yesterday, time_of_day, state]
-        inputs = np.concatenate(parts, axis=None, dtype=np.float32)
+        inputs = np.concatenate(groups, axis=None, dtype=np.float32)
         inputs[np.isnan(inputs)] = 0
+        below, above = widths = (widths / scale).reshape(ENDS, OUTPUTS) + NARROWEST_WIDTH
         return ForecastSituation(
             mark=self._mark,
             inputs=inputs.clip(-LARGEST_INPUT, LARGEST_INPUT),
             scale=scale.ravel(),
             change=(median / scale).ravel(),
-            widths=(widths / scale).reshape(ENDS, OUTPUTS) + NARROWEST_WIDTH,
+            widths=widths,
+            width=(below + above) / 2,
         )
 
     def _network_errors(self) -> tuple[Array, Array]:
