@@ -8,8 +8,9 @@ from greenhouse_edge.climate.kinds import ALWAYS_DECIDED, Levels, Output
 from greenhouse_edge.climate.variables import ACTUATORS, HORIZON_STEPS, LIVE_VALUES, VARIABLES
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Rule = Literal["storm", "heat", "frost", "override", "fallback", "feedback", "forecast"]
+Rule = Literal["storm", "heat", "frost", "override", "fallback", "feedback", "plan"]
 """In order of precedence."""
+MOST_PLAN_STEPS = 64
 Quality = Literal["ok", "bridged", "faded", "filling", "no_data"]
 
 
@@ -131,6 +132,54 @@ class Score(Message):
     horizons: list[HorizonScore]
 
 
+class PlanStep(FrozenModel):
+    minutes: float
+    """When it ends, counted from `issued_at`. It begins where the one before ends."""
+    levels: dict[Output, Fraction]
+    t_in: float
+    h_in: float
+    """What the inside sensor is expected to show at its end."""
+
+
+class ModelError(FrozenModel):
+    """The house model's mean error after running so long without the sensor, and that of "nothing will change"."""
+
+    minutes: int
+    t_in_error: float
+    t_in_persistence: float
+    h_in_error: float
+    h_in_persistence: float
+
+
+class Plan(Message):
+    topic = "plan"
+    issued_at: AwareDatetime
+    valid_until: AwareDatetime
+    reason: str
+    steps: list[PlanStep] = Field([], max_length=MOST_PLAN_STEPS)
+    """Empty while the plan has no authority. An output that they leave out is left to feedback."""
+    t_in: float | None = None
+    h_in: float | None = None
+    """What the inside sensor should show now."""
+    blind: bool = False
+    """It was made without the inside sensor, and the model's record allows that."""
+    heat_kwh: float | None = None
+    power_kwh: float | None = None
+    cost: float | None = None
+    """Of all its steps, as far as the config gives kilowatts and prices."""
+    learned_hours: float = 0.0
+    record: list[ModelError] = []
+    findings: dict[str, str] = Field({}, max_length=16)
+    """What the house model has found to be wrong, by the name of the alarm."""
+
+
+class Room(FrozenModel):
+    """How far from rest a plan may put an output."""
+
+    least: Fraction = 0.0
+    most: Fraction = 1.0
+
+
 class Terms(FrozenModel):
     p: float = 0.0
     i: float = 0.0
@@ -157,6 +206,10 @@ class Decision(Message):
     target_t_in: float
     target_heat_below: float | None = None
     target_h_in: float | None
+    requested: dict[str, float] = {}
+    """The targets that have been set over MQTT."""
+    room: dict[Output, Room] = {}
+    """For each output that a limit, an override or an interlock confines at present."""
     terms: dict[str, Terms]
     shadow: bool
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from greenhouse_edge.config.base import Celsius, Fraction
 from greenhouse_edge.config.targets import DailyTargets, Period, Season, Targets
+from greenhouse_edge.system.errors import log
 
 LIMIT_MARGIN_CELSIUS = 2.0
 NARROWEST_BAND_CELSIUS = 1.0  # in a narrower one, heaters and fans would take turns all day
@@ -42,10 +43,10 @@ class Control(DailyTargets):
     humidity_band: float = Field(40.0, ge=5, le=200)
     stage_hysteresis: float = Field(0.3, ge=0, le=0.9)
     weather_gain: float = Field(0.3, ge=0, le=3)
-    forecast_gain: float = Field(0.0, ge=0, le=3)  # in the closed-loop benchmark it adds nothing
     stagger_seconds: float = Field(10, ge=0, le=300)
     stale_seconds: int | None = Field(None, ge=20, le=3600)
     fallback_extractors: Fraction | None = None
+    plan: bool = True
     louvres: bool = False
     shadow: bool = False
 
@@ -109,6 +110,15 @@ class Control(DailyTargets):
             )
         if heat_below is not None and heat_below <= self.frost_limit:
             raise ValueError(f"{where}heat_below ({heat_below:g}) must be above frost_limit ({self.frost_limit:g})")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired_keys(cls, given: Any) -> Any:
+        """An upgrade must not leave a house without control over a key that no longer matters."""
+        if isinstance(given, dict) and "forecast_gain" in given:
+            log.warning("control.forecast_gain has no effect, since the plan has replaced it; delete that line")
+            return {key: value for key, value in given.items() if key != "forecast_gain"}
+        return given
 
     @model_validator(mode="after")
     def _no_contradiction(self) -> Self:

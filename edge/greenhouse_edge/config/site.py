@@ -1,6 +1,8 @@
 """The site, its broker and its building."""
 
+import math
 import re
+from datetime import datetime
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -11,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from greenhouse_edge.climate.sun import sun_height
 from greenhouse_edge.climate.variables import STEP_SECONDS
 from greenhouse_edge.config.base import FilePath, Table
 
@@ -41,6 +44,13 @@ class Site(Table):
     @property
     def position(self) -> tuple[float, float] | None:
         return None if self.latitude is None or self.longitude is None else (self.latitude, self.longitude)
+
+    def daylight(self, time: float) -> float:
+        """The sine of the sun's elevation, and 0 at night. Without a position, the sun is up from 06:30 to 18:30."""
+        if self.position:
+            return max(float(sun_height(time, *self.position)), 0)
+        local = datetime.fromtimestamp(time, self.timezone)
+        return max(math.sin(math.pi * (local.hour + local.minute / 60 - 6.5) / 12), 0)
 
 
 class Mqtt(Table):

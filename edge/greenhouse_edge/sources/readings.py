@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from greenhouse_edge.climate.air import dew_point, vpd_kpa
 from greenhouse_edge.climate.variables import SECOND_SENSORS, Values
 from greenhouse_edge.config.stations import with_companions
+from greenhouse_edge.house.frozen import Standstill
 from greenhouse_edge.messages import FAULT_TEXTS, Reading, SensorFault, StationState
 from greenhouse_edge.sensors.health import Checked, SavedHealth, SensorHealth
 from greenhouse_edge.sources.source import Outcome
@@ -25,11 +26,18 @@ class Readings:
         self._fault_logs = {role: FaultLog(f"{role} station") for role in fields}
         self.health = SensorHealth(saved)
 
-    def combine(self, time: float, outcomes: Mapping[str, Outcome], inputs: Values) -> Reading:
+    def combine(
+        self, time: float, outcomes: Mapping[str, Outcome], inputs: Values, frozen: Mapping[str, Standstill] = {}
+    ) -> Reading:
+        """`frozen` are the values that the house model has exposed."""
         outcomes = {role: outcomes.get(role, "not polled") for role in self._fields}
         given = self._from_consoles(outcomes) | dict(inputs)
         corrected = {name: round(value + self._offsets.get(name, 0), 2) for name, value in given.items()}
         checked = self.health.check(time, corrected)
+        for name, standstill in frozen.items():
+            if checked.values.get(name) == standstill.value:
+                del checked.values[name]
+                checked.faults[name] = SensorFault(kind="frozen", since=utc(standstill.since))
 
         values = checked.values
         stand_ins = {name: values[second] for name, second in SECOND_SENSORS.items() if second in values}
