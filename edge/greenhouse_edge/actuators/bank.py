@@ -33,6 +33,9 @@ class Bank:
 
     def update(self, demand: Demand, dead: Collection[str], seconds: float, now: float) -> None:
         """The `dead` are known not to run. `seconds` have passed since the last update."""
+        if not demand.level and all(self._is_known_to_rest(device) for device in self._devices):
+            self._staging.rest()
+            return
         wanted = self._staged(demand.level, dead, seconds, now) | self._varied(demand.level, dead)
         if demand.may_start:
             for device in sorted(self._devices, key=lambda device: (device.name in dead, self._use(device))):
@@ -111,6 +114,10 @@ class Bank:
             is_needed = level > device.least_level * (STOP_SHARE if self._level(device) else START_SHARE)
             wanted[device.name] = round(max(level, device.least_level), 2) if is_needed else 0.0
         return wanted
+
+    def _is_known_to_rest(self, device: Running) -> bool:
+        motor = self._motors[device.name]
+        return motor.decided and not motor.level
 
     def _level(self, device: Running) -> float:
         return self._motors[device.name].level

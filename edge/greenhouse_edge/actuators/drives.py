@@ -41,6 +41,9 @@ class Drives:
     def orders(self, now: float) -> Orders:
         return self._motors.orders(now, self.devices.dead(now))
 
+    def have_met(self, demands: Demands, now: float) -> bool:
+        return self._motors.have_met(demands, now)
+
     def states(self, now: float) -> dict[str, DeviceState]:
         """Of each device that has an order."""
         return self.devices.states(now)

@@ -14,6 +14,8 @@ from greenhouse_edge.config import Config
 from greenhouse_edge.config.equipment import Moving, Running
 from greenhouse_edge.messages import Fraction, FrozenModel
 
+MET_WITHIN = 0.006  # orders are rounded to hundredths
+
 
 class SavedMotor(FrozenModel):
     level: Fraction
@@ -78,6 +80,16 @@ class Motors:
                 dead_share=sum(device.name in dead for device in devices) / len(devices),
             )
         return orders
+
+    def have_met(self, demands: Demands, now: float) -> bool:
+        """Whether each output is at its demand, with nothing still on its way."""
+        for output, demand in demands.items():
+            motors = [self._motors[device.name] for device in self._fitted.get(output, [])]
+            if not all(motor.decided and now > max(motor.since, motor.running_until) for motor in motors):
+                return False
+            if motors and abs(sum(motor.level for motor in motors) / len(motors) - demand.level) > MET_WITHIN:
+                return False
+        return True
 
     def saved(self, now: float) -> dict[str, SavedMotor]:
         return {

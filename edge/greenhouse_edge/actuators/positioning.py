@@ -41,7 +41,7 @@ def _is_time_to_move(device: Moving, motor: Motor, target: float, demand: Demand
         return False
     if not motor.decided:
         return True
-    distance = abs(target - motor.level)
+    distance = round(abs(target - motor.level), 2)
     # In cold weather the narrowest opening is all that is allowed, so it must not be lost in the dead band.
     opens_a_shut_house = kind.effect == "opens" and not working_now and kind.working(target) >= NARROWEST
     must_be_exact = demand.urgent or target in ENDS or opens_a_shut_house

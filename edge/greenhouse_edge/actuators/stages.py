@@ -10,6 +10,7 @@ from typing import NamedTuple
 from greenhouse_edge.config.equipment import Running
 
 HALF_STAGE = 0.5
+ROUNDING_STAGES = 0.04  # a demand of 0.333 asks for exactly one fan in three
 # What a demand between two stages may be owed before the next runs, or the one before. Half-way between two stages,
 # each then lasts 20 minutes.
 BALANCE_STAGE_SECONDS = 300
@@ -63,12 +64,17 @@ class Staging:
         self._owed = 0.0  # stage-seconds that were asked for and not delivered; negative after too many
         self._stage = 0
 
+    def rest(self) -> None:
+        self._owed, self._stage = 0.0, 0
+
     def wanted(
         self, sizes: Iterable[float], asked_total: float, running_total: float, seconds: float
     ) -> Counter[float]:
         """How many of each size should run. `running_total` has run for the `seconds` since the last call."""
         stages = stages_of(tuple(sizes))
         asked = place_among(stages, asked_total)
+        if abs(asked - round(asked)) < ROUNDING_STAGES:
+            asked = round(asked)
         running = place_among(stages, running_total)
         # While one device makes way for another of a different size, neither stage runs, and the choice must stand.
         is_changing_over = len({size for stage in stages for size in stage.sizes}) > 1 and running > 0

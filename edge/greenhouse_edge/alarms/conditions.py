@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from greenhouse_edge.climate.kinds import KINDS
 from greenhouse_edge.climate.variables import SECOND_SENSORS, TABLE
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.inputs import Inputs
@@ -50,6 +51,7 @@ def conditions(
     yield from _swapped(inputs)
     yield from _disagreement(inputs, now)
     yield from _batteries(inputs)
+    yield from _findings(config, inputs)
     yield from (_device(device.name, devices.get(device.name)) for device in config.devices)
 
 
@@ -60,6 +62,18 @@ def _device(name: str, state: DeviceState | None) -> Condition:
     raised = None if state.following is None else not state.following
     text = f"{name} was told {state.commanded:.0%}, and reports {reported}"
     return Condition(f"not_following:{name}", raised, text, clears_after_seconds=DEVICE_RECOVERY_SECONDS)
+
+
+def _findings(config: Config, inputs: Inputs) -> Iterator[Condition]:
+    """The house model has already taken an hour over each."""
+    all_clear = {
+        f"no_effect:{output}": f"{KINDS[output].label}: the house model sees no fault any more"
+        for output in config.fitted
+    }
+    all_clear["doubtful_sensor:t_in"] = "the inside temperature agrees with the house model again"
+    if plan := inputs.latest_plan:
+        for name, text in all_clear.items():
+            yield Condition(name, name in plan.findings, plan.findings.get(name, text), 0)
 
 
 def _raised(excess: float, hysteresis: float) -> bool | None:
@@ -84,8 +98,8 @@ def _temperatures(config: Config, inputs: Inputs, now: float) -> Iterator[Condit
         if excess >= 0:  # it holds for as long as the real alarm does
             yield Condition(f"{name}_forecast", None, "it has come true")
         elif outlook:
-            minutes = worst(outlook.t_in, key=outlook.t_in.__getitem__)
-            expected = outlook.t_in[minutes]
+            minutes = worst(outlook, key=outlook.__getitem__)
+            expected = outlook[minutes]
             text = f"{expected:.1f} °C expected in {minutes} minutes; the limit is {limit:g} °C"
             yield Condition(f"{name}_forecast", _raised(sign * (expected - limit), HYSTERESIS_CELSIUS), text)
         else:

@@ -1,4 +1,4 @@
-"""Readings, forecasts and requests in; one decision out."""
+"""Readings, plans and requests in; one decision out."""
 
 import math
 from collections.abc import Iterator
@@ -10,19 +10,22 @@ from greenhouse_edge.actuators.demand import Demand, Demands, Orders
 from greenhouse_edge.climate.kinds import ALWAYS_DECIDED, KINDS, Levels, Output
 from greenhouse_edge.climate.numbers import DAY, MINUTE
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.targets import Targets
 from greenhouse_edge.control.airflow import Airflow
 from greenhouse_edge.control.blind.evidence import Evidence, Sighting
 from greenhouse_edge.control.blind.fallback import Fallback
 from greenhouse_edge.control.exposure import Exposure
 from greenhouse_edge.control.feedback.cooling import CoolingNeed
 from greenhouse_edge.control.feedback.loops import Loops
+from greenhouse_edge.control.following import Following
 from greenhouse_edge.control.inputs import Inputs
 from greenhouse_edge.control.interlocks import Interlocks, Permitted, Wishes
 from greenhouse_edge.control.limits import Limits
 from greenhouse_edge.control.overrides import Overrides
+from greenhouse_edge.control.room import room_for_a_plan
 from greenhouse_edge.control.safe_state import SafeStates
 from greenhouse_edge.control.saved import Downtime, SavedController
-from greenhouse_edge.control.schedule import Schedule, daylight
+from greenhouse_edge.control.schedule import Schedule
 from greenhouse_edge.control.situation import CLEAR_SKY_W_M2, Situation, Weather
 from greenhouse_edge.control.supervisor import IMMEDIATE, Proposal, Transfer, rank, winners
 from greenhouse_edge.messages import Decision, Reading
@@ -69,6 +72,7 @@ class Controller:
         self._limits = Limits(config.control)
         self._overrides = Overrides()
         self._loops = Loops(config, self._airflow)
+        self._following = Following(config, self._exposure)
         self._evidence = Evidence()
         self._patience_ends = clock.monotonic() + config.stale_seconds
 
@@ -153,7 +157,11 @@ class Controller:
             *self._override_proposal(fallback),
         ]
         usual = self._usual_proposal(now, fallback, overruled=set(winners(ruling)))
-        won = {output: proposal for output, proposal in winners([*ruling, usual]).items() if output in self._outputs}
+        planned = None if is_waiting else self._planned_proposal(now, fallback, usual)
+        if not (planned or fallback) and (why_not := self._following.why_not(now)):
+            usual = usual._replace(reason=f"{usual.reason}; {why_not}")
+        steering = winners([usual]) | winners([planned] if planned else []) | winners(ruling)
+        won = {output: proposal for output, proposal in steering.items() if output in self._outputs}
         if is_waiting:
             won = self._only_what_must_move(won, usual)
         levels = {output: self._follow(output, proposal, now) for output, proposal in won.items()}
@@ -162,8 +170,12 @@ class Controller:
         need = self._ventilation_need(extremes, fallback)
         self._learn(now, need, levels.get("heating", 0.0), extremes)
         safe = self._safe_states.of(self._evidence, now, need, usual.levels, self._limits.storm)
-        self._latest = _Latest(now, Wishes(levels, rules, self._loops.is_purging, extremes.must_be_cooled), safe)
-        return self._decision(self._latest, min(won.values(), key=lambda p: rank(p.rule))) if won else None
+        is_purging = self._loops.is_purging and not planned
+        self._latest = _Latest(now, Wishes(levels, rules, is_purging, extremes.must_be_cooled), safe)
+        if not won:
+            return None
+        first = min(won.values(), key=lambda proposal: rank(proposal.rule))
+        return self._decision(self._latest, planned if planned and first is usual else first)
 
     def demands(self, orders: Orders) -> Demands:
         """What the last decision asks of the equipment now. Call it again whenever the orders change."""
@@ -193,7 +205,7 @@ class Controller:
         inputs, time = self.inputs, utc(self._clock.now())
         seconds = self._clock.monotonic() - self._decided_at
         self._decided_at += seconds
-        clear_sky = CLEAR_SKY_W_M2 * daylight(self._config.site, time)
+        clear_sky = CLEAR_SKY_W_M2 * self._config.site.daylight(time.timestamp())
         radiation = inputs.value("radiation")
         if radiation and not clear_sky and self._config.site.position and self._clock.is_trusted():
             radiation = 0.0  # the sun has set, whatever a stuck sensor says
@@ -260,6 +272,17 @@ class Controller:
         levels["curtain"] = max(levels["curtain"], shade_against_heat)
         return Proposal("fallback", levels, fallback.reason)
 
+    def _planned_proposal(self, now: Situation, fallback: Fallback | None, usual: Proposal) -> Proposal | None:
+        if fallback:
+            planned = self._following.blind_proposal(now, fallback)
+        else:
+            planned = self._following.proposal(now, usual, self._loops.under_average(now))
+        if planned and "curtain" in planned.levels:
+            shade = max(planned.levels["curtain"], self._loops.least_shade)
+            planned = planned._replace(levels=planned.levels | {"curtain": shade})
+        self._loops.track(planned.levels if planned and not fallback else {}, now.seconds)
+        return planned
+
     def _follow(self, output: Output, proposal: Proposal, now: Situation) -> float:
         level = proposal.levels[output]
         if KINDS[output].effect in ("evaporates", "insulates"):  # these have no useful levels in between
@@ -297,6 +320,8 @@ class Controller:
             target_t_in=round(now.goal.temperature, 2),
             target_heat_below=round(now.goal.heat_below, 2) if has_a_floor else None,
             target_h_in=None if now.goal.humidity is None else round(now.goal.humidity, 1),
-            terms=self._loops.terms,
+            requested=self.schedule.requested.model_dump(include=set(Targets.model_fields), exclude_none=True),
+            room=room_for_a_plan(self._config, latest.wishes, permitted, now, self._exposure, self._loops.least_shade),
+            terms=self._following.terms if first.rule == "plan" else self._loops.terms,
             shadow=self._config.control.shadow or not self._config.devices,
         )

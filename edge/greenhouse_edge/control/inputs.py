@@ -6,16 +6,19 @@ A message's age on arrival comes from its stamp; from then on it ages by the mon
 import math
 from typing import NamedTuple
 
+from greenhouse_edge.climate.kinds import KINDS, Levels
+from greenhouse_edge.climate.numbers import HOUR, MINUTE
 from greenhouse_edge.climate.variables import possible
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.sensor_watch import SensorWatch
-from greenhouse_edge.messages import Forecast, Reading, StationState
+from greenhouse_edge.messages import Forecast, Plan, Reading, StationState
 from greenhouse_edge.system.clock import Clock
 from greenhouse_edge.system.errors import FaultLog
 
 CLOCK_SKEW_SECONDS = 90
 FORECAST_SECONDS = 360  # the next one is due after 300
-FADE_SECONDS = 45
+PLAN_SECONDS = 420  # at most, whatever it says itself
+NEXT_PLAN_SECONDS = 30  # a step runs on so much longer, since the plan that replaces it is on its way
 CONFIRMING_CELSIUS = 5.0
 
 
@@ -25,13 +28,17 @@ class _Measured(NamedTuple):
     """Monotonic."""
 
 
-class Expected(NamedTuple):
-    """The part of a forecast that the controller uses."""
+class Planned(NamedTuple):
+    """What the plan has for the present moment."""
 
-    t_in: dict[int, float]
-    """By minutes ahead; 0 is what was measured when it was issued."""
-    weight: float
-    """From 1 down to 0, as it loses skill or grows old."""
+    working: Levels
+    """How far from rest each output is to be."""
+    t_in: float
+    """What it takes the latest reading to be."""
+    coming_hour: Levels
+    """The mean of each output, from rest."""
+    blind: bool
+    reason: str
 
 
 class Inputs:
@@ -49,6 +56,7 @@ class Inputs:
         self.stations: dict[str, StationState] = {}
         self._stamps: dict[str, float] = {}
         self._forecast: tuple[Forecast, float, float | None] | None = None
+        self._plan: tuple[Plan, float] | None = None
 
     def add_reading(self, reading: Reading) -> bool:
         """False if it is old, repeated, out of order or from the future."""
@@ -78,6 +86,17 @@ class Inputs:
             self._forecast = (forecast, born, self.value("t_in"))
         return born is not None
 
+    def add_plan(self, plan: Plan) -> bool:
+        born = self._birth(plan.topic, plan.issued_at.timestamp())
+        if born is not None:
+            self._plan = plan, born
+        return born is not None
+
+    @property
+    def latest_plan(self) -> Plan | None:
+        """However old it is."""
+        return self._plan[0] if self._plan else None
+
     def has_had(self, name: str) -> bool:
         return name in self._values
 
@@ -88,17 +107,36 @@ class Inputs:
         """None when it is stale."""
         return self._values[name].value if self.age(name) <= self._stale_seconds else None
 
-    def forecast(self) -> Expected | None:
-        """While it is valid, comes from a full window and has some skill."""
+    def forecast(self) -> dict[int, float] | None:
+        """The temperature by minutes ahead, while it is valid, comes from a full window and has some skill."""
         if self._forecast is None:
             return None
         forecast, born, then = self._forecast
         life = min((forecast.valid_until - forecast.issued_at).total_seconds(), FORECAST_SECONDS)
-        weight = min((born + life - self._clock.monotonic()) / FADE_SECONDS, 1) * forecast.trust.get("t_in", 0)
-        if then is None or weight <= 0 or forecast.quality in ("filling", "no_data"):
+        has_skill = forecast.trust.get("t_in", 0) > 0 and forecast.quality not in ("filling", "no_data")
+        if then is None or not has_skill or self._clock.monotonic() >= born + life:
             return None
         ahead = {h.minutes: h.t_in for h in forecast.horizons if possible({"t_in": h.t_in})}
-        return Expected(ahead | {0: then}, weight) if ahead else None
+        return ahead | {0: then} if ahead else None
+
+    def plan(self) -> Planned | None:
+        """While it is valid, and has authority."""
+        if self._plan is None:
+            return None
+        plan, born = self._plan
+        age = self._clock.monotonic() - born
+        life = min((plan.valid_until - plan.issued_at).total_seconds(), PLAN_SECONDS)
+        present = next((step for step in plan.steps if age < step.minutes * MINUTE + NEXT_PLAN_SECONDS), None)
+        if age > life or present is None or plan.t_in is None or not present.levels.keys() <= KINDS.keys():
+            return None
+        expected, reading_age = plan.t_in, age - self.age("t_in")
+        for step in plan.steps:
+            if step.minutes * MINUTE > reading_age + NEXT_PLAN_SECONDS:
+                break
+            expected = step.t_in
+        coming_hour = _coming_hour(plan, present.levels) if plan.blind else {}
+        working = {output: KINDS[output].working(level) for output, level in present.levels.items()}
+        return Planned(working, expected, coming_hour, plan.blind, plan.reason)
 
     def _birth(self, topic: str, stamp: float) -> float | None:
         now = self._clock.now()
@@ -114,3 +152,13 @@ class Inputs:
             return None
         self._stamps[topic] = stamp
         return self._clock.monotonic() - max(now - stamp, 0)
+
+
+def _coming_hour(plan: Plan, outputs: Levels) -> Levels:
+    means, begins = dict.fromkeys(outputs, 0.0), 0.0
+    for step in plan.steps:
+        ends = min(step.minutes * MINUTE / HOUR, 1)
+        for output in means.keys() & step.levels.keys():
+            means[output] += KINDS[output].working(step.levels[output]) * (ends - begins)
+        begins = ends
+    return means

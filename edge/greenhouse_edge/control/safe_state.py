@@ -4,17 +4,13 @@ A device can hold one level for a while, and then another for good. The first su
 do the lesser harm at any hour: ventilation where the days need it and the nights allow it, and else a shut house.
 """
 
-from datetime import timedelta
-
 from greenhouse_bridge.actuators import SafeState
 from greenhouse_edge.climate.kinds import KINDS, NARROWEST, Kind, Levels, Output
 from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.blind.evidence import Evidence, Sighting
 from greenhouse_edge.control.blind.ventilation import CHILL_MARGIN_CELSIUS, GREAT_NEED, LEAST_NEED
-from greenhouse_edge.control.schedule import daylight
 from greenhouse_edge.control.situation import Situation
-from greenhouse_edge.system.clock import utc
 
 SUN_WARMS_FROM_DAYLIGHT = 0.15  # the sine of 9°
 SEARCH_STEP_SECONDS = 15 * MINUTE
@@ -106,7 +102,7 @@ class SafeStates:
         """Until the sun stops warming the house, or starts to. A polar day or night gives a day."""
 
         def is_day(later: float) -> bool:
-            return daylight(self._site, utc(time) + timedelta(seconds=later)) >= SUN_WARMS_FROM_DAYLIGHT
+            return self._site.daylight(time + later) >= SUN_WARMS_FROM_DAYLIGHT
 
         if not self._found_at <= time < self._turns_at:
             self._is_day = is_day(0)

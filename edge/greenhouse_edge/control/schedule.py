@@ -1,12 +1,10 @@
 """The targets at a given time: the grower's seasons and periods, with ramps between them."""
 
-import math
 from datetime import date, datetime
 from typing import NamedTuple
 
 from greenhouse_edge.climate.air import saturation_kpa
 from greenhouse_edge.climate.numbers import MINUTE, clamp
-from greenhouse_edge.climate.sun import sun_height
 from greenhouse_edge.config import Control, Site
 from greenhouse_edge.config.targets import Period, Targets
 from greenhouse_edge.control.periods import PeriodStart, starts_around
@@ -35,14 +33,6 @@ class Goal(NamedTuple):
     @property
     def given_heat_below(self) -> float | None:
         return self.heat_below if self.heat_below_is_given else None
-
-
-def daylight(site: Site, now: datetime) -> float:
-    """The sine of the sun's elevation, and 0 at night. Without a position, the sun is up from 06:30 to 18:30."""
-    if site.position:
-        return max(float(sun_height(now.timestamp(), *site.position)), 0)
-    local = now.astimezone(site.timezone)
-    return max(math.sin(math.pi * (local.hour + local.minute / 60 - 6.5) / 12), 0)
 
 
 class Schedule:

@@ -1,6 +1,7 @@
-"""One order of precedence: hard limits, a manual override, the fallback for a lost sensor, feedback, the forecast.
+"""One order of precedence: hard limits, a manual override, the fallback for a lost sensor, feedback, the plan.
 
-Each rule proposes levels for some of the outputs, and for each output the first proposal wins.
+Each rule proposes levels for some of the outputs, and for each output the first proposal wins. While the plan is
+followed, feedback proposes only for the outputs that it leaves out.
 """
 
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from greenhouse_edge.messages import Rule
 
 PRECEDENCE: tuple[Rule, ...] = get_args(Rule)
 IMMEDIATE: tuple[Rule, ...] = ("storm", "heat", "frost", "override")
-FEEDBACK: tuple[Rule, ...] = ("feedback", "forecast")
+FEEDBACK: tuple[Rule, ...] = ("feedback", "plan")
 TRANSFER_PER_SECOND = 0.2 / MINUTE
 
 
@@ -33,22 +34,21 @@ def winners(proposals: Iterable[Proposal]) -> dict[Output, Proposal]:
 
 
 class Transfer:
-    """Lets feedback take one output over from another rule without a bump. Every other rule acts at once."""
+    """Lets feedback or the plan take one output over without a bump. Every other rule acts at once."""
 
     def __init__(self) -> None:
         self._level: float | None = None
         self._offset = 0.0
-        self._was_feedback = False
+        self._rule: Rule | None = None
 
     def follow(self, rule: Rule, level: float, seconds: float) -> float:
-        is_feedback = rule in FEEDBACK
-        if not is_feedback or self._level is None:
+        if rule not in FEEDBACK or self._level is None:
             self._offset = 0.0
-        elif not self._was_feedback:
+        elif rule != self._rule:
             self._offset = self._level - level
         else:
             step = TRANSFER_PER_SECOND * seconds
             self._offset -= clamp(self._offset, -step, step)
-        self._was_feedback = is_feedback
+        self._rule = rule
         self._level = clamp(level + self._offset)
         return self._level

@@ -107,7 +107,7 @@ class ControlService:
 
     def _announce(self, decision: Decision) -> None:
         self.connection.publish(decision, VALID_SECONDS)
-        if decision.mode != self._mode and {decision.mode, self._mode} != {"feedback", "forecast"}:
+        if decision.mode != self._mode:
             log.info("%s: %s", decision.mode, decision.reason)
         self._mode = decision.mode
 

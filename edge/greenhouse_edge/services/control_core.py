@@ -19,7 +19,7 @@ from greenhouse_edge.config.base import first_problem
 from greenhouse_edge.control.controller import START_SECONDS, VALID_SECONDS, Controller
 from greenhouse_edge.control.inputs import CLOCK_SKEW_SECONDS
 from greenhouse_edge.control.saved import Downtime
-from greenhouse_edge.messages import Actuators, Alarm, Decision, DeviceState, Forecast, Reading
+from greenhouse_edge.messages import Actuators, Alarm, Decision, DeviceState, Forecast, Plan, Reading
 from greenhouse_edge.requests import REQUESTS, Acknowledge, Override, Request, SetPoints
 from greenhouse_edge.services.control_state import SAVE_SECONDS, SavedState
 from greenhouse_edge.system.clock import Clock, utc
@@ -28,8 +28,8 @@ TICK_SECONDS = 5  # how often `step` is called when nothing arrives
 DECISION_SECONDS = 30
 BOOT_SECONDS = 15 * MINUTE
 
-Incoming = Reading | Forecast | SetPoints | Override | Acknowledge
-INCOMING: dict[str, type[Incoming]] = {Reading.topic: Reading, Forecast.topic: Forecast, **REQUESTS}
+Incoming = Reading | Forecast | Plan | SetPoints | Override | Acknowledge
+INCOMING: dict[str, type[Incoming]] = {Reading.topic: Reading, Forecast.topic: Forecast, Plan.topic: Plan, **REQUESTS}
 
 
 @dataclass
@@ -70,6 +70,7 @@ class Core:
         self._decision_due = clock.monotonic() + START_SECONDS
         self.has_started = False
         """Whether it has anything worth saving."""
+        self._has_settled = False
         self._demands: Demands = {}
         self._orders_seen: Orders = {}
         self._devices_shown: dict[str, DeviceState] = {}
@@ -85,6 +86,8 @@ class Core:
                 is_news = self.controller.take(message)
             case Forecast():
                 is_news = self.controller.inputs.add_forecast(message)
+            case Plan():
+                is_news = self.controller.inputs.add_plan(message)
             case SetPoints():
                 self.controller.schedule.request(message)
             case Override():
@@ -108,6 +111,7 @@ class Core:
             self._orders_seen = orders
         step.commands = self.drives.command(self._demands, now, connected)
         devices = self.drives.states(now)
+        self._has_settled = devices == self._devices_shown and self.drives.have_met(self._demands, now)
         if decides or devices != self._devices_shown:
             self._devices_shown = devices
             step.actuators = self._actuators(devices) if devices else None
@@ -115,6 +119,14 @@ class Core:
             delivery = Condition("not_delivering", bool(undelivered), "; ".join(undelivered) or "delivery works again")
             step.alarms = self.alarms.update([*present, delivery])
         return step
+
+    @property
+    def is_idle(self) -> bool:
+        """No decision is due, and every device has done as it is asked. Unless one fails, a step would do nothing."""
+        now = self._clock.monotonic()
+        all_follow = all(device.following for device in self._devices_shown.values())
+        is_waiting = now < self._decision_due and not self.controller.has_gone_blind
+        return is_waiting and all_follow and self._has_settled
 
     def _actuators(self, devices: dict[str, DeviceState]) -> Actuators:
         time = utc(self._clock.now())

@@ -7,10 +7,8 @@ from greenhouse_edge.climate.numbers import clamp
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.blind.evidence import SavedEvidence, Sighting
 from greenhouse_edge.control.limits import STORM_HOLD_SECONDS, SavedLimits
-from greenhouse_edge.control.schedule import daylight
 from greenhouse_edge.control.situation import CLEAR_SKY_W_M2, Weather
 from greenhouse_edge.messages import FrozenModel
-from greenhouse_edge.system.clock import utc
 
 FULL_VENTILATION_CELSIUS = 15.0  # version 1 stored the inside temperature, plus this much for full ventilation
 
@@ -49,6 +47,6 @@ class VersionOne(FrozenModel):
 def _sighting(config: Config, time: float, shut_celsius: float) -> Sighting:
     """Version 1 could not tell need from a fan test. In the dark, a test is by far the likelier."""
     target = config.control.base.temperature or 0
-    sun = daylight(config.site, utc(time))
+    sun = config.site.daylight(time)
     need = clamp((shut_celsius - target) / FULL_VENTILATION_CELSIUS) if sun else 0
     return Sighting(Weather(time, None, None, CLEAR_SKY_W_M2 * sun), min(shut_celsius, target), need)

@@ -31,10 +31,15 @@ class Average:
         so_far = self.hours.get(hour, t_in)
         self.hours[hour] = round(so_far + (t_in - so_far) / self._readings_this_hour, 3)
 
+    def means(self, time: float, average: float) -> list[float]:
+        """Of the last 72 whole hours, and then of this one. An hour without readings counts as on target."""
+        return [self.hours.get(int(time // HOUR) - back, average) for back in range(WINDOW_HOURS, -1, -1)]
+
+    def shortfall(self, time: float, average: float) -> float:
+        oldest, *whole, newest = self.means(time, average)
+        share_gone = time / HOUR % 1
+        return average - fmean([share_gone * newest + (1 - share_gone) * oldest, *whole])
+
     def set_point(self, time: float, average: float) -> float:
-        """An hour without readings counts as having been on target."""
-        hour, share_gone = divmod(time / HOUR, 1)
-        means = [self.hours.get(int(hour) - back, average) for back in range(WINDOW_HOURS + 1)]
-        newest, *whole, oldest = means
-        mean = fmean([share_gone * newest + (1 - share_gone) * oldest, *whole])
-        return average + clamp(GAIN * (average + MARGIN_CELSIUS - mean), -average, LARGEST_LIFT_CELSIUS)
+        lift = GAIN * (self.shortfall(time, average) + MARGIN_CELSIUS)
+        return average + clamp(lift, -average, LARGEST_LIFT_CELSIUS)

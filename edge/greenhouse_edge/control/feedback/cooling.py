@@ -1,8 +1,7 @@
 """How much the heat calls for: fans, and the opening of walls and vents.
 
-Feedback and the integrals use measurements alone. Changes in the weather, and the rise that the forecast expects, only
-add a bounded term. That matters because a model which learned under control can conclude that fans mean heat: the term
-is never integrated, and it counts for nothing in a house that is well below its target.
+Feedback and the integrals use measurements alone. Changes in the weather only add a bounded term, which is never
+integrated, and counts for nothing in a house that is well below its target.
 """
 
 from typing import NamedTuple
@@ -13,10 +12,8 @@ from greenhouse_edge.control.feedback.pid import Pid
 from greenhouse_edge.control.inputs import Inputs
 from greenhouse_edge.control.situation import Situation
 
-LOOK_AHEAD_MINUTES = 5
 LARGEST_FEED_FORWARD = 0.25
 FEED_FORWARD_WITHIN_CELSIUS = 2.0
-FORECAST_CELSIUS_PER_SECOND = 1 / MINUTE  # a new forecast is eased in at this rate
 WARMING_CELSIUS = {"t_out": 1.0, "radiation": 0.01}  # what a shut house gains for each °C and W/m²
 WEATHER_MEMORY_SECONDS = 12 * MINUTE  # by then the integral has taken over
 
@@ -42,8 +39,6 @@ class Cooling:
         self._settings = settings
         self.fan_pid = Pid(settings.band, settings.integral_minutes, settings.derivative_minutes)
         self.airing_pid = Pid(AIRING_BAND_CELSIUS, AIRING_INTEGRAL_MINUTES)
-        self.uses_forecast = False
-        self._expected_rise = 0.0
         self._usual_weather: dict[str, float] = {}
 
     def need(self, now: Situation, t_in: float, fans_overruled: bool, openings_overruled: bool) -> CoolingNeed:
@@ -51,7 +46,7 @@ class Cooling:
         if t_in <= max(target - OVERCOOLED_CELSIUS, now.goal.heat_below):
             self.fan_pid.integral = self.airing_pid.integral = 0.0
 
-        rise = self._forecast_rise(now) + self._weather_rise(now.inputs, now.seconds)
+        rise = self._weather_rise(now.inputs, now.seconds)
         nearness = ramp(t_in, target - FEED_FORWARD_WITHIN_CELSIUS, target)
         push = nearness * clamp(rise / self._settings.band, -LARGEST_FEED_FORWARD, LARGEST_FEED_FORWARD)
         fans = self.fan_pid.update(t_in, target, now.seconds, feed_forward=push, frozen=fans_overruled)
@@ -60,19 +55,6 @@ class Cooling:
         lead = now.goal.within_the_band(AIRING_LEAD_CELSIUS * is_mild)
         opening = self.airing_pid.update(t_in, target - lead, now.seconds, frozen=openings_overruled)
         return CoolingNeed(fans, opening) if t_in > now.goal.heat_below else CoolingNeed()
-
-    def _forecast_rise(self, now: Situation) -> float:
-        expected, gain = now.inputs.forecast(), self._settings.forecast_gain
-        wanted = 0.0
-        self.uses_forecast = False
-        if expected and gain and LOOK_AHEAD_MINUTES in expected.t_in:
-            self.uses_forecast = True
-            largest = LARGEST_FEED_FORWARD * self._settings.band
-            rise = expected.t_in[LOOK_AHEAD_MINUTES] - expected.t_in[0]
-            wanted = clamp(gain * rise, -largest, largest) * expected.weight
-        step = FORECAST_CELSIUS_PER_SECOND * max(now.seconds, MINUTE / 2)
-        self._expected_rise += clamp(wanted - self._expected_rise, -step, step)
-        return self._expected_rise
 
     def _weather_rise(self, inputs: Inputs, seconds: float) -> float:
         """Sun and outside air move before the sensor in the crop does."""

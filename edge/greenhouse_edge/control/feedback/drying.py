@@ -6,8 +6,9 @@ from greenhouse_edge.actuators.stages import sizes_of
 from greenhouse_edge.climate.air import water_g_m3
 from greenhouse_edge.climate.kinds import with_effect
 from greenhouse_edge.climate.numbers import MINUTE, ramp
-from greenhouse_edge.config import Config
+from greenhouse_edge.config import Config, Control
 from greenhouse_edge.control.feedback.pid import Pid
+from greenhouse_edge.control.schedule import Goal
 from greenhouse_edge.control.situation import Situation
 
 INTEGRAL_MINUTES = 30
@@ -43,6 +44,12 @@ def first_stage(config: Config) -> float:
     return min((fan.min_speed for fan in config.fans), default=0.0)
 
 
+def drying_floor(settings: Control, goal: Goal) -> float:
+    """Only warmth above this temperature may be spent on drying."""
+    given = [floor for floor in (settings.drying_above, goal.given_heat_below) if floor is not None]
+    return max(given, default=USUAL_DRYING_ABOVE_CELSIUS)
+
+
 class Drying:
     def __init__(self, config: Config) -> None:
         self._settings = config.control
@@ -65,7 +72,7 @@ class Drying:
         if not is_possible:
             return self._stop()
 
-        floor = self._floor(now)
+        floor = drying_floor(self._settings, now.goal)
         has_warmth_to_spare = t_in > floor + (0 if self._is_drying or self._purge_left else SPARE_CELSIUS)
         is_cold = now.outside is None or now.outside < floor - COLD_BELOW_FLOOR_CELSIUS
         if has_warmth_to_spare and not (is_cold or is_heating):
@@ -101,10 +108,6 @@ class Drying:
         self._is_drying = False
         self._purge_left = 0.0
         return NO_DRYING
-
-    def _floor(self, now: Situation) -> float:
-        given = [floor for floor in (self._settings.drying_above, now.goal.given_heat_below) if floor is not None]
-        return max(given, default=USUAL_DRYING_ABOVE_CELSIUS)
 
     def _outside_is_drier(self, now: Situation, t_in: float, h_in: float) -> bool:
         """Without an outside station, a house that has to be heated is warmer than the air outside, and so wetter."""

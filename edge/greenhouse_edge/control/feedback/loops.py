@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from greenhouse_edge.climate.kinds import Levels, Output, at_rest, with_effect
+from greenhouse_edge.climate.kinds import KINDS, Levels, Output, at_rest, with_effect
+from greenhouse_edge.climate.numbers import MINUTE, smoothed
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.airflow import Airflow
 from greenhouse_edge.control.feedback.average import Average
@@ -20,6 +21,8 @@ HEATING_FROM_NEED = 0.02  # less than this starts no heater, and so is no reason
 # The air that a purge lets in has to be warmed, unless the house has this much in hand.
 PURGE_HEAT = 0.5
 PURGE_HEAT_WITHIN_CELSIUS = 3.0
+TRACKED = {"cooling": "extracts", "airing": "opens", "shading": "shades", "heating": "heats"}
+TRACKING_SECONDS = 10 * MINUTE  # longer than a relay's cycle
 
 
 class Loops:
@@ -40,8 +43,11 @@ class Loops:
             "drying": self._drying.pid,
             "heating": self._heating.pid,
         }
+        self._tracked: dict[str, float] = {}
         self.ventilation_need = 0.0
         """What the temperature alone called for in the last proposal."""
+        self.least_shade = 0.0
+        """What `shade_above` called for."""
         self.is_purging = False
 
     @property
@@ -59,10 +65,24 @@ class Loops:
 
     def by_the_weather(self, now: Situation, set_point: float, is_cooling: bool) -> Levels:
         """The levels that need no inside sensor. The fallback uses them too."""
-        return {
-            "curtain": self._shading.against_light(now),
-            "screen": self._screening.level(now, set_point, is_cooling),
-        }
+        self.least_shade = self._shading.against_light(now)
+        return {"curtain": self.least_shade, "screen": self._screening.level(now, set_point, is_cooling)}
+
+    def under_average(self, now: Situation) -> float:
+        """In °C."""
+        return 0.0 if now.goal.average is None else self._heating.average.shortfall(now.weather.time, now.goal.average)
+
+    def track(self, levels: Levels, seconds: float) -> None:
+        """While the plan steers, each integral follows what it does, so that feedback can take over where it is."""
+        working = {output: KINDS[output].working(level) for output, level in levels.items()}
+        if not levels:
+            self._tracked = {}
+        for name, effect in TRACKED.items():
+            if steered := [level for output, level in working.items() if KINDS[output].effect == effect]:
+                pid = self._pids[name]
+                before = self._tracked.get(name, pid.integral)
+                self._tracked[name] = smoothed(before, max(steered), seconds, TRACKING_SECONDS)
+                pid.integral = self._tracked[name]
 
     def lose_track(self) -> None:
         self.is_purging = False
@@ -105,4 +125,4 @@ class Loops:
             "pad": self._evaporation.pad(now, t_in, cooling.fans),
             "fog": self._evaporation.fog(now, t_in),
         }
-        return Proposal("forecast" if self._cooling.uses_forecast else "feedback", levels, reason)
+        return Proposal("feedback", levels, reason)
