@@ -23,8 +23,8 @@ FORECAST_MINUTES = {"t_in": (15, 30, 60), "h_in": (15, 30, 60), "vpd": (30,), "d
 LOWEST_HUMIDITY_CEILING = 30
 ALARMS = (
     *("heat", "frost", "heat_forecast", "frost_forecast", "humidity"),
-    *("stale_sensor", "swapped_sensors", "sensors_disagree", "low_battery"),
-    *("not_following", "not_delivering"),
+    *("stale_sensor", "swapped_sensors", "sensors_disagree", "doubtful_sensor", "low_battery"),
+    *("not_following", "no_effect", "not_delivering"),
 )
 EXPIRY_SECONDS = 720  # two marks, and time to spare
 Component = tuple[str, dict[str, Any]]

@@ -8,15 +8,15 @@ from pydantic import ValidationError
 
 from greenhouse_edge.broker.connection import STATUS_TOPICS
 from greenhouse_edge.config import Config
-from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Heartbeat, Message, Reading, Score
+from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Heartbeat, Message, Plan, Reading, Score
 
-FROM_RUN = (Reading, Forecast, Score)
+FROM_RUN = (Reading, Plan, Forecast, Score)
 FROM_CONTROL = (Decision, Actuators, Alarm, Heartbeat)
 MOST_ALARMS = 128
 SILENT_SECONDS = 150  # two heartbeats have been missed
 SCORE_SECONDS = 3600  # a score moves slowly, and none comes while the service relearns
 M = TypeVar("M", bound=Message)
-Expiring = TypeVar("Expiring", Forecast, Decision, Actuators)
+Expiring = TypeVar("Expiring", Forecast, Plan, Decision, Actuators)
 
 
 class LatestMessages:

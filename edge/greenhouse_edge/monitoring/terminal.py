@@ -7,7 +7,7 @@ from greenhouse_edge.broker.connection import STATUS_TOPICS, Connection
 from greenhouse_edge.climate.kinds import KINDS
 from greenhouse_edge.climate.variables import SHOWN, TABLE, WINDOW_STEPS, Role, Values
 from greenhouse_edge.config import Config
-from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Reading, Score, levels_of
+from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Plan, Reading, Score, levels_of
 from greenhouse_edge.monitoring import listening
 from greenhouse_edge.monitoring.listening import Heard
 from greenhouse_edge.system.clock import Clock
@@ -60,6 +60,24 @@ def _decision_lines(decision: Decision) -> Iterator[Line]:
         yield "Demand", f"{text} ({why})" if why else text
 
 
+def _listed(figures: dict[str, float | None]) -> str:
+    """Each that is known, in its form of words."""
+    return ", ".join(form.format(value) for form, value in figures.items() if value is not None)
+
+
+def _plan_lines(plan: Plan) -> Iterator[Line]:
+    if plan.steps:
+        yield "Plan", plan.reason
+        uses = {"{:.0f} kWh of heat": plan.heat_kwh, "{:.1f} kWh of power": plan.power_kwh, "costing {:.2f}": plan.cost}
+        if known := _listed(uses):
+            yield "Plan", f"for the next {plan.steps[-1].minutes / 60:.1f} hours: {known}"
+    else:
+        yield "Plan", f"none: {plan.reason}"
+    for error in plan.record:
+        text = f"off by {error.t_in_error:.2f} °C after {error.minutes} minutes without the sensor"
+        yield "Model", f"{text}, against {error.t_in_persistence:.2f} for no change"
+
+
 def _device_lines(actuators: Actuators) -> Iterator[Line]:
     for name, device in actuators.devices.items():
         reported = "nothing" if device.reported is None else f"{device.reported:.0%}"
@@ -69,8 +87,8 @@ def _device_lines(actuators: Actuators) -> Iterator[Line]:
         "{:.1f} kW of power": actuators.power_kw,
         "costing {:.2f} an hour": actuators.cost_per_hour,
     }
-    if known := [form.format(value) for form, value in uses.items() if value is not None]:
-        yield "Energy", ", ".join(known)
+    if known := _listed(uses):
+        yield "Energy", known
 
 
 def _alarm_line(alarm: Alarm, now: float) -> Line:
@@ -89,6 +107,8 @@ def _lines(heard: Heard, now: float) -> Iterator[Line]:
         yield "Outside", _present(reading, "weather")
     if forecast := latest.valid(Forecast, now):
         yield from _forecast_lines(forecast, latest.fresh_score(now))
+    if plan := latest.valid(Plan, now):
+        yield from _plan_lines(plan)
     if decision := latest.valid(Decision, now):
         yield from _decision_lines(decision)
     if actuators := latest.valid(Actuators, now):

@@ -12,12 +12,13 @@ from greenhouse_edge.forecast.restoring import SiteForecasts
 from greenhouse_edge.history.clock_watch import ClockChange
 from greenhouse_edge.history.recorder import HistoryRecorder, Sample
 from greenhouse_edge.history.store import Store
-from greenhouse_edge.messages import Forecast, Reading
+from greenhouse_edge.messages import Forecast, Plan, Reading
 from greenhouse_edge.monitoring.home_assistant import Discovery, birth_topics
 from greenhouse_edge.monitoring.latest import FROM_CONTROL, LatestMessages
 from greenhouse_edge.monitoring.web import WebServer
 from greenhouse_edge.sensors.health_file import HealthFile
 from greenhouse_edge.services.sequence import PollMessage, follow_poll
+from greenhouse_edge.services.site_planner import SitePlanner
 from greenhouse_edge.sources.consoles import Consoles
 from greenhouse_edge.sources.poller import DEADLINE_SECONDS
 from greenhouse_edge.sources.positions import ReportedPositions
@@ -33,7 +34,7 @@ LONGEST_WAIT_SECONDS = 5.0  # so that a jump of the clock is noticed
 
 
 class ForecastService:
-    """Joins the sources, the forecast and the history to the broker and the page."""
+    """Joins the sources, the forecast, the plan and the history to the broker and the page."""
 
     def __init__(self, config: Config, clock: Clock, stack: ExitStack, record: Path | None, note: str) -> None:
         site = config.site
@@ -51,11 +52,14 @@ class ForecastService:
         store = stack.enter_context(closing(Store(site.state_dir)))
         self._history = stack.enter_context(closing(HistoryRecorder(store, clock)))
         self._forecasts = SiteForecasts(site, store, clock, self._history.clock_is_trusted)
+        self._planning = SitePlanner(config, store, clock) if config.devices else None
+        if self._planning:
+            stack.callback(self._planning.save)
         self._consoles = stack.enter_context(closing(Consoles(config, clock, store)))
         # The consoles take seconds, so they come first. Where two sources give one variable, the later one counts.
         self._sources: list[Source] = [self._consoles, ReportedPositions(site.name), TopicInputs(config.inputs, clock)]
 
-        self._latest = LatestMessages(config)
+        self.latest = LatestMessages(config)
         self._discovery = Discovery(config)
         ours = prefix(site.name)
         self._callers = {ours + STATUS_TOPICS["control"], ours + REFRESH_TOPIC, *birth_topics(config)}
@@ -65,7 +69,7 @@ class ForecastService:
         self.connection.retained = self._discovery.retained
         stack.enter_context(self.connection)
 
-        self.web = stack.enter_context(closing(WebServer(config, clock, self._latest, self._problems)))
+        self.web = stack.enter_context(closing(WebServer(config, clock, self.latest, self._problems)))
         self.web.start()
         log.info("forecasting for %s, under %s", site.name, ours)
 
@@ -89,7 +93,8 @@ class ForecastService:
             source.add_to(poll)
             self.listen(0)
         last_mark = self._forecasts.pipeline.last_mark
-        if sample := follow_poll(poll, self._readings, self._forecasts.pipeline, self._publish):
+        planner = self._planning.planner if self._planning else None
+        if sample := follow_poll(poll, self._readings, self._forecasts.pipeline, self._publish, planner):
             self._store(sample)
             self._consoles.note_mark(poll, missed_a_mark=sample.mark - last_mark > STEP_SECONDS)
         if self._serial_log:
@@ -100,7 +105,9 @@ class ForecastService:
     def do_chores(self) -> bool:
         """A few milliseconds of work between polls. False when there is no more."""
         self._follow_the_clock()
-        return self._forecasts.relearn(history_has_changed=self._consoles.store_downloads())
+        is_relearning = self._forecasts.relearn(history_has_changed=self._consoles.store_downloads())
+        is_studying = self._planning is not None and self._planning.do_chores()
+        return is_relearning or is_studying
 
     def listen(self, seconds: float) -> None:
         for message in self.connection.receive(seconds):
@@ -110,18 +117,20 @@ class ForecastService:
             if message.topic in self._callers and calls_for_resend(message):
                 self.connection.resend()
             topic = message.topic.removeprefix(self.connection.prefix)
-            if from_control := self._latest.hear(topic, message.payload, FROM_CONTROL):
+            if from_control := self.latest.hear(topic, message.payload, FROM_CONTROL):
                 self._history.hear(from_control)
+                if self._planning:
+                    self._planning.planner.hear(from_control)
 
     def _publish(self, message: PollMessage) -> None:
         if isinstance(message, Reading):
             valid_seconds = self._poll_seconds + DEADLINE_SECONDS
-        elif isinstance(message, Forecast):
+        elif isinstance(message, Forecast | Plan):
             valid_seconds = message.valid_until.timestamp() - self._clock.now()
         else:
             valid_seconds = STEP_SECONDS
         self.connection.publish(message, valid_seconds)
-        self._latest.post(message)
+        self.latest.post(message)
 
     def _store(self, sample: Sample) -> None:
         was_failing = self._history.is_failing

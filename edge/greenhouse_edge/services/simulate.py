@@ -13,7 +13,18 @@ from greenhouse_edge.config.base import Table, first_problem, suggestion
 from greenhouse_edge.config.stations import Stations
 from greenhouse_edge.forecast.model import Model
 from greenhouse_edge.forecast.pipeline import Pipeline
-from greenhouse_edge.messages import Alarm, Decision, DeviceState, FrozenModel, Measurements, Reading, Score
+from greenhouse_edge.messages import (
+    Alarm,
+    Decision,
+    DeviceState,
+    Forecast,
+    FrozenModel,
+    Measurements,
+    Plan,
+    Reading,
+    Score,
+)
+from greenhouse_edge.planning.planner import Planner, SavedPlanner
 from greenhouse_edge.requests import REQUESTS
 from greenhouse_edge.sensors.health import SavedHealth
 from greenhouse_edge.services.control_core import TICK_SECONDS, Core, Step, parse
@@ -58,6 +69,9 @@ class Answer(FrozenModel):
     """The alarm messages since the line before."""
     refused: list[str]
     reading: Reading
+    plan: Plan | None
+    forecast: Forecast | None
+    """These two, if this poll gave one."""
     control: Decision | None
     devices: dict[str, DeviceState]
 
@@ -72,6 +86,7 @@ class Simulation:
         self._orders = dict(self._at_rest)
         self._readings = Readings({}, config.offsets)
         self._pipeline = Pipeline(model, config.site.position)
+        self._planner = Planner(config) if config.devices else None
         self._core = Core(config, self._clock, self._devices)
         self._last_poll: float | None = None
         self._positions: dict[str, float] = {}
@@ -83,7 +98,8 @@ class Simulation:
         interval = self._reach(time, poll.restart)
         self._silence(poll.silent or [])
         messages: list[PollMessage] = []
-        follow_poll(Poll(time, inputs=self._positions | poll.values), self._readings, self._pipeline, messages.append)
+        polled = Poll(time, inputs=self._positions | poll.values)
+        follow_poll(polled, self._readings, self._pipeline, messages.append, self._planner)
         reading = next(message for message in messages if isinstance(message, Reading))
         for message in messages:
             if not isinstance(message, Score):
@@ -102,6 +118,8 @@ class Simulation:
             told=told,
             refused=refused,
             reading=reading,
+            plan=next((message for message in messages if isinstance(message, Plan)), None),
+            forecast=next((message for message in messages if isinstance(message, Forecast)), None),
             control=decision,
             devices=devices,
         )
@@ -123,6 +141,9 @@ class Simulation:
         if stopped:
             self._core = Core(self._config, self._clock, self._devices)
             self._core.restore(SavedState.model_validate_json(stopped))
+            if self._planner:
+                learned = SavedPlanner.model_validate_json(self._planner.saved().model_dump_json())
+                self._planner = Planner(self._config, learned)
             self._pipeline.announced = False
             self._positions = {}
             health = SavedHealth.model_validate_json(self._readings.health.saved().model_dump_json())
@@ -151,13 +172,17 @@ class Simulation:
     def _run_until(self, time: float) -> None:
         while self._clock.now() + TICK_SECONDS < time:
             self._clock.advance(TICK_SECONDS)
-            self._step()
+            if not self._core.is_idle or any(device.dead for device in self._devices.values()):
+                self._step()
 
     def _step(self) -> None:
         step: Step = self._core.step(connected=True)
         self._told += step.alarms
         if step.actuators:
             self._positions = step.actuators.values
+        for message in (step.decision, step.actuators):
+            if self._planner and message:
+                self._planner.hear(message)
 
 
 def simulate(config: Config, model: Model, lines: BinaryIO) -> Iterator[Answer]:

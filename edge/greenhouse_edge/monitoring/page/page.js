@@ -11,7 +11,7 @@ const QUALITY = {
 };
 const RULE = {
   storm: "Storm", heat: "Heat limit", frost: "Frost limit", override: "Manual override",
-  fallback: "Fallback", feedback: "Following the target", forecast: "Following the target, with the forecast",
+  fallback: "Fallback", feedback: "Following the target", plan: "Following the plan",
 };
 const ALWAYS_TILED = ["t_in", "h_in", "vpd", "dew_point"];  // these show a dash when missing; the rest are left out
 const OUTPUT_COLOURS = 6;  // in page.css
