@@ -21,7 +21,8 @@ def minutes(world, count):
 def test_the_commands_warm_and_then_cool_the_simulated_house():
     morning = minutes(SimulatedHouse(), 360)
     controlled = morning[-1]
-    assert morning[5].actuators.devices["heater"].reported > 0
+    assert any(minute.actuators.devices["heater"].reported for minute in morning[:30])
+    assert {minute.decision.mode for minute in morning[15:]} == {"plan"}  # it has learned from the imported past
     assert all(device.following for device in controlled.actuators.devices.values())
     house = SimulatedHouse()
     shut = [house.minute(house.start + 60 * minute, {}) for minute in range(360)][-1]

@@ -46,8 +46,8 @@ def show(history: Path | None, seconds: float | None, speed: float, record: Path
                     print(view.line(minute, zone), flush=True)
             if live:
                 live.update(view.screen(marks, minute, zone, footer))
-            # The first window fills without waiting.
-            due = max(due + (len(marks) >= WINDOW_STEPS) * MINUTE / speed, time.monotonic())
+            is_filling = minute.forecast.quality == "filling" and len(marks) < WINDOW_STEPS  # that is not waited for
+            due = max(due + (0 if is_filling else MINUTE / speed), time.monotonic())
             time.sleep(max(min(due, end) - time.monotonic(), 0))
             if due >= end:
                 break

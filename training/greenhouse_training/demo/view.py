@@ -36,6 +36,11 @@ def _quality(minute: Minute) -> str:
     return f"filling {forecast.window_steps}/{WINDOW_STEPS}" if forecast.quality == "filling" else forecast.quality
 
 
+def _why(minute: Minute) -> str:
+    decision, plan = minute.decision, minute.plan
+    return decision.reason if plan.steps else f"{decision.reason}\nNo plan: {plan.reason}"
+
+
 def _sparkline(values: Sequence[float | None], unit: str) -> str:
     known = [value for value in values if value is not None]
     if not known:
@@ -76,6 +81,6 @@ def screen(marks: Sequence[Minute], minute: Minute, zone: ZoneInfo, footer: str)
     return Group(
         Panel(now, title=f"Readings, {reading.time.astimezone(zone):%a %d %b %H:%M}", title_align="left"),
         Panel(ahead, title=f"Forecast: {_quality(minute)}", title_align="left"),
-        Panel(Group(actuators, Text(decision.reason)), title=f"Control: {decision.mode}", title_align="left"),
+        Panel(Group(actuators, Text(_why(minute))), title=f"Control: {decision.mode}", title_align="left"),
         Text(footer, style="dim"),
     )
