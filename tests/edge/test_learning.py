@@ -67,9 +67,9 @@ def test_it_learns_a_site_and_then_its_change_of_regime(model):
 
 def test_a_bad_model_fades_to_persistence_and_says_so(backwards, samples):
     forecaster = Forecaster(Model(backwards))
-    prediction = [forecaster.observe(*sample) for sample in samples[:30]][-1]
+    prediction = [forecaster.observe(*sample) for sample in samples[:48]][-1]
     assert (prediction.quality, prediction.trust) == ("faded", [0, 0])
-    assert {row[0] for row in prediction.rows} == {samples[29][1]["t_in"]}
+    assert {row[0] for row in prediction.rows} == {samples[47][1]["t_in"]}
 
 
 def test_inputs_may_vanish_and_return(model, samples):
