@@ -29,6 +29,10 @@ class Caution(NamedTuple):
     colder_than: float = math.inf
     """A probe: the house is to be taken past one of these, within the band."""
 
+    @property
+    def is_a_probe(self) -> bool:
+        return math.isfinite(self.warmer_than) or math.isfinite(self.colder_than)
+
 
 class GrowersBounds:
     """The controller's schedule, looked at ahead of time."""

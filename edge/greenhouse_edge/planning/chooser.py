@@ -19,7 +19,7 @@ from greenhouse_edge.planning.costs import Costs, tariff_of
 from greenhouse_edge.planning.equipment import EquipmentLog
 from greenhouse_edge.planning.misses import Misses
 from greenhouse_edge.planning.prospects import Prospect, Prospects, by_step
-from greenhouse_edge.planning.reasons import reason_for
+from greenhouse_edge.planning.reasons import PROBING, reason_for
 from greenhouse_edge.planning.search import Found, cheapest
 from greenhouse_edge.planning.steps import Steps
 from greenhouse_edge.planning.warmth import Warmth
@@ -81,7 +81,7 @@ class Chooser:
             steps=steps,
             levels=dict(zip(outputs, found.plan, strict=True)),
             sensed=prospects.as_sensed(found.t_in, found.water),
-            reason=reason_for(found, outputs, steps, bounds, average),
+            reason=PROBING if caution.is_a_probe else reason_for(found, outputs, steps, bounds, average),
         )
 
     def forget(self) -> None:

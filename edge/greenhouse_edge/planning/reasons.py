@@ -19,6 +19,7 @@ DOING: dict[Effect, str] = {
     "shades": "drawing the shade",
     "insulates": "keeping the screen drawn",
 }
+PROBING = "moving the temperature a little, to check that the sensor has not frozen"
 LOOKED_AT_SECONDS = 20 * MINUTE  # what runs now is for the bounds that are near within this time
 ANNOUNCED_SECONDS = HOUR  # later starts too often come to nothing
 PERCENT_PER_CELSIUS = 4  # so near a humidity bound is as near as one degree to a temperature bound
