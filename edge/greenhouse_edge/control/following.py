@@ -20,10 +20,10 @@ from greenhouse_edge.control.situation import Situation
 from greenhouse_edge.control.supervisor import Proposal
 from greenhouse_edge.messages import Terms
 
-BAND_CELSIUS, INTEGRAL_MINUTES = 3.0, 20
+BAND_CELSIUS, INTEGRAL_MINUTES = 3.0, 20  # brisker than feedback's loops, since these act only on a plan's mistake
 SLACK_CELSIUS = 0.5  # a plan is never quite right
 LEAST_CORRECTION = 0.25  # less would only unsettle a relay that the plan has timed
-ABOVE_OUTSIDE_CELSIUS = 1.0
+ABOVE_OUTSIDE_CELSIUS = 1.0  # nearer to the outside air than this, more ventilation cools next to nothing
 LARGEST_LIFT_CELSIUS = 4.0  # the outside sensor may be standing in the sun
 LARGEST_INTEGRAL = 0.9  # a plan that needs so much correction for so long is not steering at all
 ABSURD_CELSIUS = 3.0  # between the reading and what the plan takes it to be
@@ -31,7 +31,7 @@ ABSURD_CELSIUS = 3.0  # between the reading and what the plan takes it to be
 GIVEN_UP_CELSIUS, REGAINED_CELSIUS = 2.5, 1.0
 GIVEN_UP_PERCENT, REGAINED_PERCENT = 12.0, 8.0
 GIVEN_UP_UNDER_AVERAGE_CELSIUS = 0.7
-NEAR_AN_EDGE_CELSIUS = 1.5
+NEAR_AN_EDGE_CELSIUS = 1.5  # a correction keeps its full force this far into the band, or it would come and go
 # Without the sensor, a plan's next hour may differ from the evidence by this much of the heating or the ventilation.
 BLIND_LEEWAY = 0.65
 VENTILATING: tuple[Effect, ...] = ("extracts", "opens", "admits")
@@ -188,7 +188,7 @@ class Following:
 
     @staticmethod
     def _warmed(working: Levels, correction: float, is_too_cold: bool, air_chills: bool) -> Levels:
-        """Near the band's floor all cooling stops, since no heater may start before it has."""
+        """Near the band's floor all cooling stops. Ventilation goes on only if it brings in warmer air."""
         warmed = dict(working)
         for output, level in working.items():
             if KINDS[output].effect == "heats" and (level or is_too_cold):

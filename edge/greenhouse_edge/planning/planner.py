@@ -24,7 +24,7 @@ from greenhouse_edge.planning.warmth import Warmth
 from greenhouse_edge.system.clock import utc
 from greenhouse_edge.system.errors import FaultLog
 
-GAPS_REMEMBERED = 5
+GAPS_REMEMBERED = 5  # their median gives the length of the first steps, so that one missed poll changes nothing
 SPARE_SECONDS = 90  # a plan outlasts the time for the next by this much
 BLIND_CAUTION_CELSIUS = 0.5  # and the model's own doubt on top
 
