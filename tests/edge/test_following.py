@@ -101,6 +101,13 @@ def test_a_plan_dries_an_unheated_house_only_as_feedback_may(control, t_out, fan
     assert (decision.room["extractors"].most > 0) == bool(fans)
 
 
+def test_an_outside_sensor_that_reads_too_warm_cannot_have_a_cold_house_aired_all_night():
+    house = House(unaided=15, t_in=15, equipment={"fans": EQUIPMENT["fans"]})
+    modes = [house.minute({"extractors": 0.3}, t_out=22).mode for _ in range(480)]
+    assert modes[0] == "plan"
+    assert modes.count("plan") < 90
+
+
 def test_planning_can_be_turned_off():
     assert House(unaided=20, plan=False).minute(IDLE).mode == "feedback"
 

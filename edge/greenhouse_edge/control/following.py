@@ -8,7 +8,7 @@ late or absurd, plain feedback takes over.
 from typing import NamedTuple
 
 from greenhouse_edge.climate.kinds import KINDS, Effect, Levels, Output
-from greenhouse_edge.climate.numbers import clamp
+from greenhouse_edge.climate.numbers import MINUTE, clamp
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.blind.fallback import Fallback
 from greenhouse_edge.control.exposure import Exposure
@@ -34,6 +34,8 @@ GIVEN_UP_UNDER_AVERAGE_CELSIUS = 0.7
 NEAR_AN_EDGE_CELSIUS = 1.5  # a correction keeps its full force this far into the band, or it would come and go
 # Without the sensor, a plan's next hour may differ from the evidence by this much of the heating or the ventilation.
 BLIND_LEEWAY = 0.65
+# A house that is aired so hard for so long comes this near to the outside air, or the outside sensor is wrong.
+AIRED_FROM, AIRED_SECONDS, AIRED_WITHIN_CELSIUS = 0.2, 15 * MINUTE, 4.0
 VENTILATING: tuple[Effect, ...] = ("extracts", "opens", "admits")
 
 
@@ -52,6 +54,7 @@ class Following:
         self._cooling = Pid(BAND_CELSIUS, INTEGRAL_MINUTES)
         self._hold = Hold()
         self._trouble = ""
+        self._aired_in_vain_seconds = 0.0
 
     @property
     def terms(self) -> dict[str, Terms]:
@@ -62,6 +65,7 @@ class Following:
         """It has a level for each output that the plan steers. None leaves them all to `feedback`."""
         planned, t_in = self._usable_plan(now), now.t_in
         assert t_in is not None
+        self._watch_the_airing(now, t_in)
         trouble = planned and self._trouble_with(planned, feedback.levels, now, t_in, under_average)
         self._trouble = trouble or self._trouble
         self._hold.update(now.seconds, bool(trouble))
@@ -139,6 +143,15 @@ class Following:
         lift = now.weather.t_out + ABOVE_OUTSIDE_CELSIUS - now.goal.temperature
         return now.goal.temperature + clamp(lift, 0, LARGEST_LIFT_CELSIUS)
 
+    def _watch_the_airing(self, now: Situation, t_in: float) -> None:
+        """A plan may air a house that is under its floor, on the outside sensor's word that this will warm it."""
+        stays_cold = t_in < now.goal.heat_below and is_warmer_outside(now, t_in + AIRED_WITHIN_CELSIUS)
+        ventilation = _greatest({output: order.working for output, order in now.orders.items()}, ("extracts", "opens"))
+        if self._hold.is_on or not stays_cold:
+            self._aired_in_vain_seconds = 0.0
+        elif ventilation >= AIRED_FROM:
+            self._aired_in_vain_seconds += now.seconds
+
     def _trouble_with(
         self, planned: Planned, feedback: Levels, now: Situation, t_in: float, under_average: float
     ) -> str | None:
@@ -156,6 +169,8 @@ class Following:
             return "it disagreed with the sensor"
         if max(self._warming.integral, self._cooling.integral) > LARGEST_INTEGRAL:
             return "it needed too much correction"
+        if self._aired_in_vain_seconds >= AIRED_SECONDS:
+            return "the outside air did not warm the house, so the outside sensor may be wrong"
         if t_in > self._ceiling(now) + celsius:
             is_to_blame = max(more(*VENTILATING), more("evaporates"), more("shades"), -more("heats", "insulates")) > 0
             return "the house was far too warm" if is_to_blame else None
