@@ -157,6 +157,15 @@ def test_a_planner_that_fails_leaves_feedback_and_the_forecast(evening, monkeypa
     assert later.plan.reason.startswith("learning the house")
 
 
+def test_a_planner_that_fails_does_not_end_the_alarms_that_it_raised(evening, monkeypatch):
+    without_gas = {"broken": ["heater0", "heater1"]}
+    assert "no_effect:heating" in evening.hours(3, **without_gas)[-1].answer.alarms
+    with monkeypatch.context() as patch:
+        patch.setattr("greenhouse_edge.house.record.Record.report", lambda *_: 1 / 0)
+        evening.hours(0.1, **without_gas)
+    assert "no_effect:heating" in evening.hours(0.2, **without_gas)[-1].answer.alarms
+
+
 def test_the_three_day_average_is_held_by_heating_when_it_is_cheap():
     tables = {
         "control": {"heat_below": 14, "temperature": 27, "humidity": 95, "average": 19},

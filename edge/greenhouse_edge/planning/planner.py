@@ -76,10 +76,17 @@ class Planner:
             return self._plan(reading)
         except Exception as error:
             self._fault_log.report(f"it failed with {error!r}, and starts to learn the house afresh")
-            self.model = HouseModel(self._config)
-            self._chooser = Chooser(self._config, self.model.outputs)
-            self._chosen = None
-            return Plan(issued_at=reading.time, valid_until=reading.time, reason="the planner has failed")
+            self._start_afresh()
+            time, findings = reading.time, self.model.trials.findings
+            return Plan(issued_at=time, valid_until=time, reason="the planner has failed", findings=findings)
+
+    def _start_afresh(self) -> None:
+        """The faults that it has exposed are still there, and so their alarms stay."""
+        failed, self.model = self.model, HouseModel(self._config)
+        self.model.frozen_watch = failed.frozen_watch
+        self.model.trials.suspicions = failed.trials.suspicions
+        self._chooser = Chooser(self._config, self.model.outputs)
+        self._chosen = None
 
     def _plan(self, reading: Reading) -> Plan:
         model, time = self.model, reading.time.timestamp()
