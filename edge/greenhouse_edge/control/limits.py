@@ -72,7 +72,7 @@ class Limits:
         if self._since_storm is None:
             return
         levels = {output: kind.storm for output, kind in KINDS.items() if kind.storm is not None}
-        reason = f"wind reached {self._settings.storm_wind_m_s:g} m/s"
+        reason = f"the wind reached {self._settings.storm_wind_m_s:g} m/s"
         if wind_of(now.inputs) is None:
             reason += ", and then the anemometer was lost"
             has_fans = "extractors" in now.orders and not now.orders["extractors"].all_dead
@@ -82,15 +82,15 @@ class Limits:
 
     def temperature_proposals(self, now: Situation, hot: bool, cold: bool) -> Iterator[Proposal]:
         """Without a temperature, the caller says whether the evidence still bears out `hot` and `cold`."""
-        measured = "the sensor was lost" if self._t_in is None else f"{self._t_in:.1f} °C"
+        measured = "the sensor was lost" if self._t_in is None else f"it is {self._t_in:.1f} °C"
         if hot:
             levels = {output: kind.heat for output, kind in KINDS.items() if kind.heat is not None}
-            yield Proposal("heat", levels, f"{measured}, with the heat limit at {self._settings.heat_limit:g} °C")
+            yield Proposal("heat", levels, f"{measured}, and the heat limit is {self._settings.heat_limit:g} °C")
         if cold:
             levels = {output: kind.frost for output, kind in KINDS.items() if kind.frost is not None}
             if now.t_in is None or now.t_in >= now.goal.temperature:  # a lost or lying sensor would keep it on for ever
                 del levels["heating"]
-            yield Proposal("frost", levels, f"{measured}, with the frost limit at {self._settings.frost_limit:g} °C")
+            yield Proposal("frost", levels, f"{measured}, and the frost limit is {self._settings.frost_limit:g} °C")
 
     @staticmethod
     def _temperature(now: Situation, cold_up_to: float, hot_from: float) -> float | None:

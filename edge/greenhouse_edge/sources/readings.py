@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from greenhouse_edge.climate.air import dew_point, vpd_kpa
-from greenhouse_edge.climate.variables import SECOND_SENSORS, Values
+from greenhouse_edge.climate.variables import SECOND_SENSORS, TABLE, Values
 from greenhouse_edge.config.stations import with_companions
 from greenhouse_edge.house.frozen import Standstill
 from greenhouse_edge.messages import FAULT_TEXTS, Reading, SensorFault, StationState
@@ -80,4 +80,4 @@ class Readings:
 def _problem(lacking: list[str], faults: Mapping[str, SensorFault]) -> str:
     kinds = [faults[name].kind for name in lacking if name in faults]
     cause = FAULT_TEXTS[kinds[0]] if kinds else "check the sensor's battery and reception"
-    return f"no believable {', '.join(lacking)}; {cause}"
+    return f"no believable {', '.join(TABLE[name].label.lower() for name in lacking)}; {cause}"

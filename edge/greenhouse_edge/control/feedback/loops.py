@@ -95,7 +95,8 @@ class Loops:
         fans_overruled = "extractors" in overruled
         openings_overruled = any(output in overruled for output in with_effect("opens"))
         cooling = self._cooling.need(now, t_in, fans_overruled, openings_overruled)
-        reason = f"{t_in:.1f} °C against {goal.temperature:.1f} °C"
+        is_cooling = cooling.fans > 0 or (self._has_openings and cooling.opening > 0)
+        reason = f"cooling to stay under {goal.temperature:.1f} °C" if is_cooling else "no cooling is needed"
 
         self._heating.average.note(now.weather.time, t_in)
         set_point = self._heating.set_point(now)
@@ -104,11 +105,12 @@ class Loops:
             heating = 0.0
         else:
             cooling = CoolingNeed()
-            reason = f"heating: {t_in:.1f} °C against {set_point:.1f} °C"
+            reason = f"heating to stay above {set_point:.1f} °C"
 
         drying = self._drying.need(now, t_in, bool(heating), fans_overruled)
         if drying.level > cooling.fans:
-            reason = f"{'purging' if drying.is_purge else 'drying'}: {now.h_in:.0f} % against {goal.humidity:.0f} %"
+            doing = "purging moist air" if drying.is_purge else "drying the air"
+            reason = f"{doing} to keep the humidity under {goal.humidity:.0f} %"
         self.is_purging = drying.is_purge and cooling == CoolingNeed()
         if self.is_purging and self._has_heater and t_in < set_point + PURGE_HEAT_WITHIN_CELSIUS:
             heating = max(heating, PURGE_HEAT)
