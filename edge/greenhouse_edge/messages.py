@@ -187,6 +187,11 @@ class Terms(FrozenModel):
     feed_forward: float = 0.0
 
 
+class ByHand(FrozenModel):
+    level: Fraction
+    until: AwareDatetime
+
+
 class Decision(Message):
     topic = "control"
     time: AwareDatetime
@@ -206,8 +211,10 @@ class Decision(Message):
     target_t_in: float
     target_heat_below: float | None = None
     target_h_in: float | None
-    requested: dict[str, float] = {}
-    """The targets that have been set over MQTT."""
+    changes: dict[str, dict[str, float]] = {}
+    """The targets that have been changed over MQTT, by place."""
+    overrides: dict[Output, ByHand] = {}
+    """Also those that have to wait for a limit; `rules` shows which do."""
     room: dict[Output, Room] = {}
     """For each output that a limit, an override or an interlock confines at present."""
     terms: dict[str, Terms]
@@ -266,6 +273,57 @@ class Heartbeat(Message):
     """The same alarms, each with its start and its present value."""
     problems: list[str] = []
     """Why notifications or the heartbeat cannot be delivered."""
+
+
+class PlaceTargets(FrozenModel):
+    """What holds in one season or period, with all that it inherits."""
+
+    name: str
+    targets: dict[str, float]
+    in_file: dict[str, float]
+    """The same, by the config file alone."""
+    own: list[str]
+    """The targets that it does not inherit."""
+
+
+class TargetsInUse(Message):
+    topic = "targets"
+    time: AwareDatetime
+    places: dict[str, PlaceTargets]
+    in_force: str
+    changes: dict[str, dict[str, float]]
+    undos: int
+    """How many changes can be undone."""
+
+
+class Reply(Message):
+    """The controller's answer to each request."""
+
+    topic = "control/reply"
+    time: AwareDatetime
+    of: str
+    """The request's topic, under the site's."""
+    accepted: bool
+    text: str
+    id: str | None = None
+    by: str | None = None
+
+
+Level = Literal["alarm", "warning", "manual", "note", "well"]
+"""How much something needs the grower, beginning with the most."""
+
+
+class Summary(Message):
+    """A house at a glance, for the overview on the other houses' pages."""
+
+    topic = "summary"
+    time: AwareDatetime
+    valid_until: AwareDatetime
+    level: Level
+    headline: str = Field(max_length=300)
+    t_in: float | None
+    h_in: float | None
+    page: str | None = Field(pattern="^https?://", max_length=300)
 
 
 class Refusal(Message):

@@ -1,12 +1,13 @@
 """What people ask of the controller over MQTT. Unlike our own messages, these may hold no unknown key."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import AwareDatetime, ConfigDict, Field
+from pydantic import AwareDatetime, ConfigDict, Field, model_validator
 
 from greenhouse_edge.climate.kinds import KINDS, Output
-from greenhouse_edge.config.base import Fraction, Table
+from greenhouse_edge.config.base import Celsius, Fraction, Table
+from greenhouse_edge.config.places import TARGET_KEYS
 from greenhouse_edge.config.targets import Targets
 
 
@@ -20,10 +21,30 @@ class Request(Table):
     schema_version: Literal[1] = 1
     time: AwareDatetime | None = None
     """If it is given, a request that arrives late is refused."""
+    id: str | None = Field(None, max_length=64)
+    """It comes back in the reply."""
+    by: str | None = Field(None, max_length=64)
+    """Who asks, for the log."""
 
 
 class SetPoints(Request, Targets):
+    """`null` returns a target to the config file. Naming none returns all those of the place."""
+
     topic = "control/set"
+    average: Celsius | None = None
+    place: str | None = Field(None, max_length=64)
+    """An id from the `targets` message, or `now` for the one in force. Without it, every place is meant."""
+    undo: bool = False
+
+    @property
+    def named(self) -> dict[str, float | None]:
+        return self.model_dump(include=set(TARGET_KEYS), exclude_unset=True)
+
+    @model_validator(mode="after")
+    def _undo_stands_alone(self) -> Self:
+        if self.undo and (self.named or self.place):
+            raise ValueError("undo takes no place and no targets")
+        return self
 
 
 class Override(Request):

@@ -13,6 +13,12 @@ Output = str
 Levels = dict[Output, float]
 Effect = Literal["extracts", "opens", "admits", "heats", "evaporates", "shades", "insulates"]
 
+STATES: Mapping[Effect, tuple[str, str]] = {
+    **dict.fromkeys(("extracts", "heats", "evaporates"), ("off", "on")),
+    **dict.fromkeys(("opens", "admits"), ("closed", "open")),
+    **dict.fromkeys(("shades", "insulates"), ("not drawn", "drawn")),
+}
+"""The words for equipment at rest, and at work."""
 NARROWEST = 0.1  # of a wall or vent: however bad the weather, a house that is too warm gets this much
 
 
@@ -44,6 +50,12 @@ class Kind:
     def working(self, level: float) -> float:
         """How far it is from rest: a side wall works by opening, which is a level of 0. It is its own inverse."""
         return round(1 - level, 6) if self.rest else level
+
+    def state(self, level: float) -> str:
+        """In words that cannot be taken the wrong way round, such as "off" or "40 % open"."""
+        idle, working = STATES[self.effect]
+        percent = round(100 * self.working(level))
+        return {0: idle, 100: working}.get(percent, f"{percent} % {working}")
 
 
 KINDS: Mapping[Output, Kind] = {

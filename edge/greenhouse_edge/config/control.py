@@ -1,6 +1,6 @@
 """The table [control]: targets, hard limits and gains."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from datetime import date
 from functools import cached_property
 from itertools import combinations
@@ -67,15 +67,15 @@ class Control(DailyTargets):
     def all_periods(self) -> list[Period]:
         return [period for table in (self, *self.seasons) for period in table.periods]
 
-    def plan_for(self, day: date) -> DayPlan:
-        return self._plan(next((season for season in self.seasons if season.includes(day)), None))
+    def season_on(self, day: date) -> Season | None:
+        return next((season for season in self.seasons if season.includes(day)), None)
 
-    def check(self, requested: Targets) -> None:
-        """Raises ValueError, naming the keys, if the targets contradict each other with these in their place."""
-        for where, plan in self._plans():
-            targets = {where: plan.base.under(requested)} if not plan.periods else {}
-            for number, period in enumerate(plan.periods, start=1):
-                targets[f"{where}period {number}: "] = plan.base.under(period).under(requested)
+    def check(self, name_of: Callable[[Season | None, Period | None], str]) -> None:
+        """Raises ValueError, naming the place and the keys, if the targets contradict each other."""
+        for season in (None, *self.seasons):
+            plan, where = self.plan_in(season), name_of(season, None)
+            targets = {name_of(season, period): plan.base.under(period) for period in plan.periods}
+            targets = targets or {where: plan.base}
             for place, these in targets.items():
                 self._check_band(place, these)
             warmest = max(these.temperature or 0 for these in targets.values())
@@ -85,22 +85,21 @@ class Control(DailyTargets):
                     "is cooled"
                 )
 
-    def _plan(self, season: Season | None) -> DayPlan:
+    def plan_in(self, season: Season | None) -> DayPlan:
         if season is None:
             return DayPlan(self.base, self.periods, self.average)
         average = self.average if season.average is None else season.average
         return DayPlan(self.base.under(season), season.periods or self.periods, average)
 
-    def _plans(self) -> Iterator[tuple[str, DayPlan]]:
-        yield "", self._plan(None)
-        for number, season in enumerate(self.seasons, start=1):
-            yield f"season {number}: ", self._plan(season)
+    def _by_number(self, season: Season | None, period: Period | None) -> str:
+        where = f"season {self.seasons.index(season) + 1}: " if season else ""
+        return f"{where}period {self.plan_in(season).periods.index(period) + 1}: " if period else where
 
     def _check_band(self, where: str, targets: Targets) -> None:
         temperature, heat_below = targets.temperature or 0, targets.heat_below
         if not self.frost_limit + LIMIT_MARGIN_CELSIUS <= temperature <= self.heat_limit - LIMIT_MARGIN_CELSIUS:
             raise ValueError(
-                f"{where}temperature {temperature:g} must lie {LIMIT_MARGIN_CELSIUS:g} °C inside frost_limit "
+                f"{where}temperature ({temperature:g}) must lie {LIMIT_MARGIN_CELSIUS:g} °C inside frost_limit "
                 f"({self.frost_limit:g}) and heat_limit ({self.heat_limit:g})"
             )
         if heat_below is not None and heat_below > temperature - NARROWEST_BAND_CELSIUS:
@@ -125,5 +124,5 @@ class Control(DailyTargets):
         for (first, one), (second, other) in combinations(enumerate(self.seasons, start=1), 2):
             if one.includes(other.start) or other.includes(one.start):
                 raise ValueError(f"seasons {first} and {second} overlap; check the start and end of each")
-        self.check(Targets())
+        self.check(self._by_number)
         return self

@@ -16,6 +16,13 @@ class Start(NamedTuple):
     minutes: int
     """After the event, or after midnight."""
 
+    def __str__(self) -> str:
+        """As it is written in the config."""
+        hours, minutes = divmod(abs(self.minutes), 60)
+        if self.event is None:
+            return f"{hours:02}:{minutes:02}"
+        return f"{self.event}{'-' if self.minutes < 0 else '+'}{hours}:{minutes:02}" if self.minutes else self.event
+
 
 def _start(given: Any) -> Start:
     text = given.isoformat() if isinstance(given, time) else str(given).lower().replace(" ", "")

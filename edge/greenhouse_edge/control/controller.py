@@ -10,7 +10,6 @@ from greenhouse_edge.actuators.demand import Demand, Demands, Orders
 from greenhouse_edge.climate.kinds import ALWAYS_DECIDED, KINDS, Levels, Output
 from greenhouse_edge.climate.numbers import DAY, MINUTE
 from greenhouse_edge.config import Config
-from greenhouse_edge.config.targets import Targets
 from greenhouse_edge.control.airflow import Airflow
 from greenhouse_edge.control.blind.evidence import Evidence, Sighting
 from greenhouse_edge.control.blind.fallback import Fallback
@@ -25,13 +24,12 @@ from greenhouse_edge.control.overrides import Overrides
 from greenhouse_edge.control.room import room_for_a_plan
 from greenhouse_edge.control.safe_state import SafeStates
 from greenhouse_edge.control.saved import Downtime, SavedController
-from greenhouse_edge.control.schedule import Schedule
 from greenhouse_edge.control.situation import CLEAR_SKY_W_M2, Situation, Weather
 from greenhouse_edge.control.supervisor import IMMEDIATE, Proposal, Transfer, rank, winners
-from greenhouse_edge.messages import Decision, Reading
+from greenhouse_edge.control.target_changes import TargetChanges
+from greenhouse_edge.messages import ByHand, Decision, Reading
 from greenhouse_edge.requests import Override
 from greenhouse_edge.system.clock import Clock, utc
-from greenhouse_edge.system.errors import log
 
 VALID_SECONDS = 90  # three decisions
 LARGE_MOVE = 0.25  # of a vent's travel
@@ -68,7 +66,7 @@ class Controller:
         self._decided_at = clock.monotonic()
         self._latest: _Latest | None = None
         self.inputs = Inputs(config, clock)
-        self.schedule = Schedule(config.site, config.control)
+        self.targets = TargetChanges(config.site, config.control)
         self._limits = Limits(config.control)
         self._overrides = Overrides()
         self._loops = Loops(config, self._airflow)
@@ -84,15 +82,15 @@ class Controller:
     def essence(self) -> object:
         """Changes when something has been asked for or has set in, which is then worth saving at once."""
         limits = self._limits.storm, self._limits.hot, self._limits.cold
-        return self.schedule.requested, self._overrides.ends, limits, self.inputs.sensors.expected
+        return self.targets.present, self._overrides.held(self._clock.monotonic()), limits, self.inputs.sensors.expected
 
     def saved(self) -> SavedController:
         now = self._clock.monotonic()
         integrals, hourly_t_in = self._loops.saved()
         return SavedController(
             integrals=integrals,
-            set_points=self.schedule.requested,
-            override=self._overrides.saved(now),
+            targets=self.targets.saved(),
+            overrides=self._overrides.saved(now),
             limits=self._limits.saved(),
             sensors=self.inputs.sensors.saved(now),
             evidence=self._evidence.saved(),
@@ -101,12 +99,10 @@ class Controller:
 
     def restore(self, saved: SavedController, downtime: Downtime) -> None:
         now = self._clock.monotonic()
-        try:
-            self.schedule.request(saved.set_points)
-        except ValueError as error:
-            log.warning("dropping the set points that came over MQTT: %s", error)
-        minutes_left = max(saved.override.minutes - downtime.at_most / MINUTE, 0)
-        self._overrides.resume(saved.override.model_copy(update={"minutes": minutes_left}), now)
+        self.targets.restore(saved.targets)
+        for override in saved.overrides:
+            minutes_left = max(override.minutes - downtime.at_most / MINUTE, 0)
+            self._overrides.resume(override.model_copy(update={"minutes": minutes_left}), now)
         self.inputs.sensors.restore(saved.sensors, now)
         is_short = downtime.at_most < SHORT_RESTART_SECONDS
         self._loops.restore(saved.integrals if is_short else {}, saved.hourly_t_in)
@@ -131,11 +127,11 @@ class Controller:
             self._evidence.forget_outside_since(outside.since.timestamp())
         return True
 
-    def overrule(self, request: Override) -> None:
-        """Raises ValueError for an output that this house does not have."""
+    def overrule(self, request: Override) -> str:
+        """Returns what has been done. Raises ValueError for an output that this house does not have."""
         if absent := [output for output in request.named if output not in self._outputs]:
             raise ValueError(f"the config has no device for {absent[0]!r}; choose from {', '.join(self._outputs)}")
-        self._overrides.take(request, self._clock.monotonic(), is_blind=self.inputs.value("t_in") is None)
+        return self._overrides.take(request, self._clock.monotonic(), is_blind=self.inputs.value("t_in") is None)
 
     @property
     def has_gone_blind(self) -> bool:
@@ -212,7 +208,7 @@ class Controller:
         weather = Weather(time.timestamp(), inputs.value("t_out"), radiation, clear_sky)
         self._evidence.note_weather(weather)
         t_in = inputs.value("t_in")
-        goal = self.schedule.goal(time, t_in)
+        goal = self.targets.schedule.goal(time, t_in)
         return Situation(
             seconds, t_in, inputs.value("h_in"), weather, self._evidence.outside(weather.time), goal, orders, inputs
         )
@@ -257,7 +253,7 @@ class Controller:
                 if not fallback.endangers(output, level, overrides.asked_while_blind)
             }
         if levels:
-            yield Proposal("override", levels, f"manual, for {overrides.minutes_left(now):.0f} more minutes")
+            yield Proposal("override", levels, "set by hand")
 
     def _usual_proposal(self, now: Situation, fallback: Fallback | None, overruled: set[Output]) -> Proposal:
         """It has a level for every output."""
@@ -320,7 +316,11 @@ class Controller:
             target_t_in=round(now.goal.temperature, 2),
             target_heat_below=round(now.goal.heat_below, 2) if has_a_floor else None,
             target_h_in=None if now.goal.humidity is None else round(now.goal.humidity, 1),
-            requested=self.schedule.requested.model_dump(include=set(Targets.model_fields), exclude_none=True),
+            changes=self.targets.present,
+            overrides={
+                output: ByHand(level=level, until=utc(round(now.weather.time + ends - self._decided_at)))
+                for output, (level, ends) in self._overrides.held(self._decided_at).items()
+            },
             room=room_for_a_plan(self._config, latest.wishes, permitted, now, self._exposure, self._loops.least_shade),
             terms=self._following.terms if first.rule == "plan" else self._loops.terms,
             shadow=self._config.control.shadow or not self._config.devices,

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 from greenhouse_edge.control.blind.evidence import SavedEvidence
 from greenhouse_edge.control.limits import SavedLimits
+from greenhouse_edge.control.target_changes import SavedChanges
 from greenhouse_edge.messages import Fraction, FrozenModel
-from greenhouse_edge.requests import Override, SetPoints
+from greenhouse_edge.requests import Override
 
 
 class SavedController(FrozenModel):
     integrals: dict[str, Fraction]
-    set_points: SetPoints
-    override: Override
+    targets: SavedChanges = SavedChanges()
+    overrides: list[Override] = []
     limits: SavedLimits
     sensors: dict[str, float] = {}
     """Those that are expected, and for how many seconds each has been silent."""

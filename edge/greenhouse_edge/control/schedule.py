@@ -6,9 +6,9 @@ from typing import NamedTuple
 from greenhouse_edge.climate.air import saturation_kpa
 from greenhouse_edge.climate.numbers import MINUTE, clamp
 from greenhouse_edge.config import Control, Site
-from greenhouse_edge.config.targets import Period, Targets
+from greenhouse_edge.config.places import TARGET_KEYS, Place
+from greenhouse_edge.config.targets import Period, Season, Targets
 from greenhouse_edge.control.periods import PeriodStart, starts_around
-from greenhouse_edge.requests import SetPoints
 
 DRIEST_PERCENT = 30  # a VPD floor in cold air would ask for the impossible
 # Without `heat_below`, a heater keeps most crops growing, and well out of the fans' way.
@@ -40,29 +40,14 @@ class Schedule:
 
     def __init__(self, site: Site, settings: Control) -> None:
         self._site = site
-        self._settings = settings
+        self.settings = settings
         self._day: date | None = None
         self._starts: list[PeriodStart] = []
-        self.requested = SetPoints()
-        """What has come over MQTT. It goes before the config, in every period."""
-
-    def request(self, request: SetPoints) -> None:
-        """Changes the targets that it names; naming none clears all. Raises ValueError for a contradiction."""
-        named = request.model_dump(include=set(Targets.model_fields), exclude_unset=True)
-        if named.keys() & {"humidity", "vpd"}:
-            named = {"humidity": None, "vpd": None} | named
-        requested = self.requested.model_copy(update=named) if named else SetPoints()
-        self._settings.check(requested)
-        self.requested = requested
 
     def goal(self, now: datetime, t_in: float | None) -> Goal:
         """Each period ramps from where the one before it had got to."""
-        today = now.astimezone(self._site.timezone).date()
-        plan = self._settings.plan_for(today)
-        if today != self._day:
-            self._day = today
-            self._starts = starts_around(today, plan.periods, self._site)
-        begun = [start for start in self._starts if start.actual <= now]
+        plan = self.settings.plan_in(self._season(now))
+        begun = self._begun(now)
         ends = [*(start.actual for start in begun[1:]), now]
         goal = self._goal_of(plan.base, t_in)
         for start, end in zip(begun, ends, strict=False):
@@ -70,8 +55,36 @@ class Schedule:
             goal = _part_way(goal, aim, _share_of_ramp(start.period, (end - start.actual).total_seconds()))
         return goal._replace(average=plan.average)
 
-    def _goal_of(self, configured: Targets, t_in: float | None) -> Goal:
-        targets = configured.under(self.requested)
+    def place_in_force(self, now: datetime) -> Place:
+        season, begun = self._season(now), self._begun(now)
+        if not begun:
+            return Place(season)
+        return Place(season if season and season.periods else None, begun[-1].period)
+
+    def targets_of(self, place: Place, now: datetime) -> dict[str, float]:
+        """With all that it inherits. A period that every season shares inherits from the present one."""
+        season = self._season(now)
+        is_shared = place.period and not place.season and not (season and season.periods)
+        plan = self.settings.plan_in(season if is_shared else place.season)
+        targets = plan.base.under(place.period) if place.period else plan.base
+        values = dict(targets) | {
+            "heat_below": self._goal_of(targets, None).heat_below,
+            "average": None if place.period else plan.average,
+        }
+        return {name: value for name in TARGET_KEYS if (value := values[name]) is not None}
+
+    def _season(self, now: datetime) -> Season | None:
+        return self.settings.season_on(now.astimezone(self._site.timezone).date())
+
+    def _begun(self, now: datetime) -> list[PeriodStart]:
+        """The starts of the last days, up to that of the period in force."""
+        today = now.astimezone(self._site.timezone).date()
+        if today != self._day:
+            self._day = today
+            self._starts = starts_around(today, self.settings.plan_in(self._season(now)).periods, self._site)
+        return [start for start in self._starts if start.actual <= now]
+
+    def _goal_of(self, targets: Targets, t_in: float | None) -> Goal:
         assert targets.temperature is not None  # the base has one
         humidity = targets.humidity
         if targets.vpd is not None and t_in is not None:
@@ -79,9 +92,7 @@ class Schedule:
         if targets.heat_below is not None:
             return Goal(targets.temperature, targets.heat_below, humidity, heat_below_is_given=True)
         usual = min(USUAL_HEAT_BELOW_CELSIUS, targets.temperature - USUAL_BAND_CELSIUS)
-        return Goal(
-            targets.temperature, max(usual, self._settings.frost_limit + 1), humidity, heat_below_is_given=False
-        )
+        return Goal(targets.temperature, max(usual, self.settings.frost_limit + 1), humidity, heat_below_is_given=False)
 
 
 def _part_way(origin: Goal, aim: Goal, share: float) -> Goal:

@@ -1,20 +1,18 @@
 """The grower's bounds over the steps of a plan."""
 
 import math
-from collections.abc import Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.places import Changes, amended
 from greenhouse_edge.control.feedback.average import LARGEST_LIFT_CELSIUS
 from greenhouse_edge.control.schedule import Goal, Schedule
 from greenhouse_edge.planning.costs import Bounds
 from greenhouse_edge.planning.prospects import by_step
 from greenhouse_edge.planning.steps import Steps
-from greenhouse_edge.requests import SetPoints
 from greenhouse_edge.system.clock import utc
 
 KEPT_SECONDS = 10 * MINUTE  # a VPD bound moves with the expected temperature, and so is worked out again
@@ -38,19 +36,18 @@ class GrowersBounds:
     """The controller's schedule, looked at ahead of time."""
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         self._schedule = Schedule(config.site, config.control)
         self._goals: dict[int, Goal] = {}
         self._spell = 0
-        self._requested: Mapping[str, float] = {}
+        self._changes: Changes = {}
 
-    def request(self, targets: Mapping[str, float]) -> None:
-        """All that have been set over MQTT, as the controller reports them."""
-        if targets != self._requested:
-            self._requested = targets
+    def follow(self, changes: Changes) -> None:
+        """The grower's changes to the targets, as the controller reports them."""
+        if changes != self._changes:
+            self._changes = changes
             self._goals = {}
-            self._schedule.request(SetPoints())
-            with suppress(ValueError):  # the controller has another config
-                self._schedule.request(SetPoints.model_validate(targets))
+            self._schedule = Schedule(self._config.site, amended(self._config.control, changes))
 
     def goal(self, time: int, t_in: float) -> Goal:
         if time not in self._goals:

@@ -66,7 +66,7 @@ class Planner:
             self.equipment.hear(message)
         elif isinstance(message, Decision):
             self._decision = message
-            self._chooser.bounds.request(message.requested)
+            self._chooser.bounds.follow(message.changes)
 
     def plan(self, reading: Reading) -> Plan | None:
         """None if there has already been a reading in this minute. It never raises: feedback can do without it."""

@@ -16,9 +16,11 @@ from greenhouse_edge.broker.connection import (
 )
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.controller import VALID_SECONDS
-from greenhouse_edge.messages import Alarm, Decision, Heartbeat, Refusal
+from greenhouse_edge.control.explanation import overrides_held_back
+from greenhouse_edge.messages import Alarm, Decision, Heartbeat, Refusal, Reply
 from greenhouse_edge.monitoring.home_assistant import birth_topics
-from greenhouse_edge.services.control_core import INCOMING, TICK_SECONDS, Core, parse
+from greenhouse_edge.requests import REQUESTS, Override
+from greenhouse_edge.services.control_core import FROM_RUN, LONGEST_PROBLEM, TICK_SECONDS, Core, parse
 from greenhouse_edge.services.control_state import SAVE_SECONDS, SavedState
 from greenhouse_edge.system.clock import Clock, utc
 from greenhouse_edge.system.errors import log
@@ -49,8 +51,9 @@ class ControlService:
         stack.callback(self._save)
 
         self._mode = ""
+        self._replies: list[Reply] = []
         self._save_due = self._heartbeat_due = self._quiet_until = clock.monotonic()
-        self._incoming = {ours + topic: topic for topic in INCOMING}
+        self._incoming = {ours + topic: topic for topic in (*FROM_RUN, *REQUESTS)}
         self._callers = {ours + STATUS_TOPICS["run"], ours + REFRESH_TOPIC, *birth_topics(config)}
         topics = [*self._incoming, *self.core.drives.devices.topics, *self._callers]
         self.connection = Connection(config.mqtt, site.name, "control", clock, topics, site.state_dir)
@@ -76,11 +79,13 @@ class ControlService:
         if step.actuators:
             self.connection.publish(step.actuators, VALID_SECONDS)
         self._tell(step.alarms)
-        if step.alarms or undelivered != self._undelivered or self._clock.monotonic() >= self._heartbeat_due:
+        has_news = step.alarms or self._replies or undelivered != self._undelivered
+        if has_news or self._clock.monotonic() >= self._heartbeat_due:
             self._undelivered = undelivered
             self._beat()
         if self._clock.monotonic() >= self._save_due or self.core.essence() != self._saved_essence:
             self._save()
+        self._reply()
 
     def _send(self, commands: list[Publication]) -> None:
         for topic, payload in commands:
@@ -89,21 +94,33 @@ class ControlService:
     def _take(self, message: Received) -> None:
         if message.topic in self._callers and calls_for_resend(message):
             self.connection.resend()
-        if message.topic not in self._incoming:
+        topic = self._incoming.get(message.topic)
+        if topic is None:
             self.core.drives.devices.hear(message.topic, message.payload, message.retained)
-        elif message.retained:
-            self._refuse(message.topic, "it is retained, and so may be old; clear it, and publish without retain")
+        elif topic in REQUESTS:
+            self._replies.append(reply := self.core.answer(topic, message.payload, message.retained))
+            if not reply.accepted:
+                self._refuse(message.topic, reply.text)
         else:
             try:
-                self.core.take(parse(self._incoming[message.topic], message.payload))
+                self.core.take(parse(FROM_RUN[topic], message.payload, message.retained))
             except ValueError as error:
-                self._refuse(message.topic, str(error))
+                self._refuse(message.topic, str(error)[:LONGEST_PROBLEM])
+
+    def _reply(self) -> None:
+        """Last in a step, so that whoever hears a reply already has the messages that show its effect."""
+        for reply in self._replies:
+            if reply.of == Override.topic and reply.accepted and self.core.decision:
+                text = ". ".join([reply.text, *overrides_held_back(self.core.decision)])
+                reply = reply.model_copy(update={"text": text})
+            self.connection.publish(reply, 0)
+        self._replies = []
 
     def _refuse(self, topic: str, problem: str) -> None:
-        self.connection.publish(Refusal(time=utc(self._clock.now()), of=topic, problem=problem[:300]), 0)
+        self.connection.publish(Refusal(time=utc(self._clock.now()), of=topic, problem=problem), 0)
         if self._clock.monotonic() >= self._quiet_until:
             self._quiet_until = self._clock.monotonic() + REFUSAL_SECONDS
-            log.warning("ignoring a message on %s: %r", topic, problem[:300])
+            log.warning("ignoring a message on %s: %r", topic, problem)
 
     def _announce(self, decision: Decision) -> None:
         self.connection.publish(decision, VALID_SECONDS)
@@ -120,6 +137,7 @@ class ControlService:
     def _beat(self) -> None:
         alarms, now = self.core.alarms, utc(self._clock.now())
         heartbeat = Heartbeat(time=now, alarms=alarms.active, standing=alarms.standing(), problems=self._undelivered)
+        self.connection.publish(self.core.controller.targets.message(now), VALID_SECONDS)
         self.connection.publish(heartbeat, VALID_SECONDS)
         if self.connection.connected.is_set():  # without the broker, nothing is being controlled
             self._delivery.beat()

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from greenhouse_bridge.actuators import Port, Publication
 from greenhouse_edge.actuators.demand import Demands, Orders
@@ -19,17 +20,18 @@ from greenhouse_edge.config.base import first_problem
 from greenhouse_edge.control.controller import START_SECONDS, VALID_SECONDS, Controller
 from greenhouse_edge.control.inputs import CLOCK_SKEW_SECONDS
 from greenhouse_edge.control.saved import Downtime
-from greenhouse_edge.messages import Actuators, Alarm, Decision, DeviceState, Forecast, Plan, Reading
-from greenhouse_edge.requests import REQUESTS, Acknowledge, Override, Request, SetPoints
+from greenhouse_edge.messages import Actuators, Alarm, Decision, DeviceState, Forecast, Plan, Reading, Reply
+from greenhouse_edge.requests import REQUESTS, Acknowledge, Override, SetPoints
 from greenhouse_edge.services.control_state import SAVE_SECONDS, SavedState
 from greenhouse_edge.system.clock import Clock, utc
 
 TICK_SECONDS = 5  # how often `step` is called when nothing arrives
 DECISION_SECONDS = 30
 BOOT_SECONDS = 15 * MINUTE
+LONGEST_PROBLEM = 300  # characters; it may quote whatever was sent
 
-Incoming = Reading | Forecast | Plan | SetPoints | Override | Acknowledge
-INCOMING: dict[str, type[Incoming]] = {Reading.topic: Reading, Forecast.topic: Forecast, Plan.topic: Plan, **REQUESTS}
+FROM_RUN: dict[str, type[Reading | Forecast | Plan]] = {kind.topic: kind for kind in (Reading, Forecast, Plan)}
+Incoming = TypeVar("Incoming", bound=BaseModel)
 
 
 @dataclass
@@ -42,10 +44,12 @@ class Step:
     alarms: list[Alarm] = field(default_factory=list)
 
 
-def parse(topic: str, payload: bytes | str) -> Incoming:
+def parse(kind: type[Incoming], payload: bytes | str, is_retained: bool) -> Incoming:
     """Raises ValueError, with one line that names the cause."""
+    if is_retained:
+        raise ValueError("it is retained, and so may be old; clear it, and publish without retain")
     try:
-        return INCOMING[topic].model_validate_json(payload)
+        return kind.model_validate_json(payload)
     except ValidationError as error:
         raise ValueError(first_problem(error)) from None
 
@@ -75,12 +79,7 @@ class Core:
         self._orders_seen: Orders = {}
         self._devices_shown: dict[str, DeviceState] = {}
 
-    def take(self, message: Incoming) -> None:
-        """Raises ValueError for a request that is refused."""
-        stamp = message.time if isinstance(message, Request) else None
-        if stamp and abs(self._clock.now() - stamp.timestamp()) > CLOCK_SKEW_SECONDS:
-            raise ValueError(f"its time is more than {CLOCK_SKEW_SECONDS} s from ours")
-        is_news = True
+    def take(self, message: Reading | Forecast | Plan) -> None:
         match message:
             case Reading():
                 is_news = self.controller.take(message)
@@ -88,14 +87,33 @@ class Core:
                 is_news = self.controller.inputs.add_forecast(message)
             case Plan():
                 is_news = self.controller.inputs.add_plan(message)
-            case SetPoints():
-                self.controller.schedule.request(message)
-            case Override():
-                self.controller.overrule(message)
-            case Acknowledge():
-                self.alarms.acknowledge(message.name)
         if is_news:
             self._decision_due = -math.inf
+
+    def answer(self, topic: str, payload: bytes | str, is_retained: bool = False) -> Reply:
+        """Carry out a request, or refuse it."""
+        reply: dict[str, object] = {"time": utc(self._clock.now()), "of": topic}
+        try:
+            request = parse(REQUESTS[topic], payload, is_retained)
+            reply |= {"id": request.id, "by": request.by}
+            reply |= {"text": self._carry_out(request), "accepted": True}
+            self._decision_due = -math.inf
+        except ValueError as error:
+            reply |= {"text": str(error)[:LONGEST_PROBLEM], "accepted": False}
+        return Reply.model_validate(reply)
+
+    def _carry_out(self, request: SetPoints | Override | Acknowledge) -> str:
+        now = self._clock.now()
+        if request.time and abs(now - request.time.timestamp()) > CLOCK_SKEW_SECONDS:
+            raise ValueError(f"its time is more than {CLOCK_SKEW_SECONDS} s from ours")
+        match request:
+            case SetPoints():
+                return self.controller.targets.take(request, utc(now))
+            case Override():
+                return self.controller.overrule(request)
+            case Acknowledge():
+                self.alarms.acknowledge(request.name)
+                return "The alarm is acknowledged" if request.name else "All alarms are acknowledged"
 
     def step(self, connected: bool, undelivered: Sequence[str] = ()) -> Step:
         """`undelivered` says why notifications fail, if they do."""

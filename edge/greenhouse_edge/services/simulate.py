@@ -27,7 +27,7 @@ from greenhouse_edge.messages import (
 from greenhouse_edge.planning.planner import Planner, SavedPlanner
 from greenhouse_edge.requests import REQUESTS
 from greenhouse_edge.sensors.health import SavedHealth
-from greenhouse_edge.services.control_core import TICK_SECONDS, Core, Step, parse
+from greenhouse_edge.services.control_core import TICK_SECONDS, Core, Step
 from greenhouse_edge.services.control_state import SavedState
 from greenhouse_edge.services.sequence import PollMessage, follow_poll
 from greenhouse_edge.sources.readings import Readings
@@ -163,11 +163,8 @@ class Simulation:
         """Why the request is refused, if it is."""
         if request.topic not in REQUESTS:
             raise ValueError(f"requests: unknown topic {request.topic!r}; {suggestion(request.topic, REQUESTS)}")
-        try:
-            self._core.take(parse(request.topic, json.dumps(request.payload)))
-        except ValueError as error:
-            return f"{request.topic}: {error}"
-        return None
+        reply = self._core.answer(request.topic, json.dumps(request.payload))
+        return None if reply.accepted else f"{request.topic}: {reply.text}"
 
     def _run_until(self, time: float) -> None:
         while self._clock.now() + TICK_SECONDS < time:
