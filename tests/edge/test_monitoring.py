@@ -294,7 +294,9 @@ def test_the_fields_metrics_and_entities_of_release_0_1_are_all_there(site_with,
     assert {name for name in released["metrics"] if not name.startswith("greenhouse_alarm")} <= metrics
     components = site.subscriber.json(DISCOVERY)[-1]["components"]
     for key, entity in released["entities"].items():
-        assert entity.items() <= components[key].items()
+        # A VPD is no longer a "pressure", and the side walls' names now say which way they run.
+        changed = "device_class" if key.startswith("vpd") else "name" if key.endswith("side_curtain") else None
+        assert {name: value for name, value in entity.items() if name != changed}.items() <= components[key].items()
     assert components["rain"]["device_class"] == "precipitation_intensity"
 
 
