@@ -1,6 +1,6 @@
 """The JSON messages under greenhouse/<site>/. None can hold NaN; readers ignore keys that they do not know."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 
@@ -9,6 +9,7 @@ from greenhouse_edge.climate.variables import ACTUATORS, HORIZON_STEPS, LIVE_VAL
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Rule = Literal["storm", "heat", "frost", "override", "fallback", "feedback", "plan"]
+RULES: tuple[Rule, ...] = get_args(Rule)
 """In order of precedence."""
 MOST_PLAN_STEPS = 64
 Quality = Literal["ok", "bridged", "faded", "filling", "no_data"]
@@ -114,6 +115,10 @@ class Forecast(Message):
     model: str
     trust: dict[str, Fraction]
     horizons: list[Horizon] = Field(max_length=HORIZON_STEPS)
+
+
+JUDGED_MINUTES = 30
+"""The horizon whose error people are shown."""
 
 
 class HorizonScore(FrozenModel):

@@ -16,7 +16,7 @@ def positions(config: Config, reported: Reported) -> dict[str, float | None]:
     found: dict[str, float | None] = {}
     for output, devices in config.fitted.items():
         if variable := KINDS[output].variable:
-            found.setdefault(variable, _mean_level(devices, reported))
+            found.setdefault(variable, mean_level(devices, reported))
     return {kind.variable: found.get(kind.variable) for kind in KINDS.values() if kind.variable}
 
 
@@ -34,14 +34,19 @@ def consumption(config: Config, reported: Reported) -> dict[str, float | None]:
     return {name: round(sum(parts), 2) if parts else None for name, parts in totals.items()}
 
 
-def _mean_level(devices: Sequence[Device], reported: Reported) -> float | None:
-    """Weighted by size. None unless all of them report."""
+def shares_of(devices: Sequence[Device]) -> dict[str, float]:
+    """Each device's part in the level of their output, by size."""
     sizes = sizes_of([device for device in devices if isinstance(device, Running)])
-    total = weighted = 0.0
-    for device in devices:
-        level = reported[device.name]
+    total = sum(sizes.values()) or len(devices)
+    return {device.name: sizes.get(device.name, 1) / total for device in devices}
+
+
+def mean_level(devices: Sequence[Device], reported: Reported) -> float | None:
+    """None unless all of them report."""
+    mean = 0.0
+    for name, share in shares_of(devices).items():
+        level = reported[name]
         if level is None:
             return None
-        total += sizes.get(device.name, 1)
-        weighted += sizes.get(device.name, 1) * level
-    return round(weighted / total, 3)
+        mean += share * level
+    return round(mean, 3)

@@ -241,7 +241,7 @@ class Connection:
             self._handshake.hear(message)
             if not self.connected.is_set():
                 return
-            if message.topic == self._status and message.payload == b"offline":
+            if message.topic == self._status and message.payload == b"offline" and not message.retain:
                 self._client.publish(message.topic, "online", retain=True)  # that was the will of a dead predecessor
             if message.topic in self._handshake.topics and message.topic not in self._topics:
                 return

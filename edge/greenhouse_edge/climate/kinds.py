@@ -51,6 +51,11 @@ class Kind:
         """How far it is from rest: a side wall works by opening, which is a level of 0. It is its own inverse."""
         return round(1 - level, 6) if self.rest else level
 
+    @property
+    def work(self) -> str:
+        """What `working` measures, as the name of a chart or a column."""
+        return f"{self.label} {STATES[self.effect][1]}"
+
     def state(self, level: float) -> str:
         """In words that cannot be taken the wrong way round, such as "off" or "40 % open"."""
         idle, working = STATES[self.effect]

@@ -60,7 +60,8 @@ TEMPERATURE = Quantity(
     rounding_error=0.11,
 )
 HUMIDITY = Quantity("%", metric_unit="percent", device_class="humidity")
-PRESSURE = Quantity("kPa", metric_unit="kilopascals", device_class="pressure", shown_decimals=2, kept_decimals=3)
+# As a "pressure", Home Assistant would show it in psi. Growers everywhere give VPD in kPa.
+PRESSURE = Quantity("kPa", metric_unit="kilopascals", shown_decimals=2, kept_decimals=3)
 SPEED = Quantity(
     "m/s",
     metric_unit="meters_per_second",

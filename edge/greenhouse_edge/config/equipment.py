@@ -117,6 +117,7 @@ class Prices(Table):
 
     heat_kwh: float | None = Field(None, ge=0)
     power_kwh: float | None = Field(None, ge=0)
+    currency: str = Field("", max_length=8)
 
 
 class Equipment(Table):

@@ -113,7 +113,7 @@ class Following:
         if plan is None or not self._config.control.plan:
             return None
         if not plan.steps:
-            return f"no plan: {plan.reason}"
+            return f"there is no plan ({plan.reason})"
         if self._hold.is_on:
             return f"the plan is set aside for a while, because {self._trouble}"
         return "the plan is late" if now.inputs.plan() is None else "the plan does not fit the equipment that answers"

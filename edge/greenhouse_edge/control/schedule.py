@@ -46,7 +46,7 @@ class Schedule:
 
     def goal(self, now: datetime, t_in: float | None) -> Goal:
         """Each period ramps from where the one before it had got to."""
-        plan = self.settings.plan_in(self._season(now))
+        plan = self.settings.plan_in(self.season_at(now))
         begun = self._begun(now)
         ends = [*(start.actual for start in begun[1:]), now]
         goal = self._goal_of(plan.base, t_in)
@@ -56,14 +56,13 @@ class Schedule:
         return goal._replace(average=plan.average)
 
     def place_in_force(self, now: datetime) -> Place:
-        season, begun = self._season(now), self._begun(now)
+        season, begun = self.season_at(now), self._begun(now)
         if not begun:
             return Place(season)
         return Place(season if season and season.periods else None, begun[-1].period)
 
-    def targets_of(self, place: Place, now: datetime) -> dict[str, float]:
-        """With all that it inherits. A period that every season shares inherits from the present one."""
-        season = self._season(now)
+    def targets_of(self, place: Place, season: Season | None) -> dict[str, float]:
+        """With all that it inherits. A period that every season shares inherits from the present `season`."""
         is_shared = place.period and not place.season and not (season and season.periods)
         plan = self.settings.plan_in(season if is_shared else place.season)
         targets = plan.base.under(place.period) if place.period else plan.base
@@ -73,7 +72,7 @@ class Schedule:
         }
         return {name: value for name in TARGET_KEYS if (value := values[name]) is not None}
 
-    def _season(self, now: datetime) -> Season | None:
+    def season_at(self, now: datetime) -> Season | None:
         return self.settings.season_on(now.astimezone(self._site.timezone).date())
 
     def _begun(self, now: datetime) -> list[PeriodStart]:
@@ -81,7 +80,7 @@ class Schedule:
         today = now.astimezone(self._site.timezone).date()
         if today != self._day:
             self._day = today
-            self._starts = starts_around(today, self.settings.plan_in(self._season(now)).periods, self._site)
+            self._starts = starts_around(today, self.settings.plan_in(self.season_at(now)).periods, self._site)
         return [start for start in self._starts if start.actual <= now]
 
     def _goal_of(self, targets: Targets, t_in: float | None) -> Goal:

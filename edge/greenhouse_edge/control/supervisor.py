@@ -5,13 +5,12 @@ followed, feedback proposes only for the outputs that it leaves out.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from greenhouse_edge.climate.kinds import Levels, Output
 from greenhouse_edge.climate.numbers import MINUTE, clamp
-from greenhouse_edge.messages import Rule
+from greenhouse_edge.messages import RULES, Rule
 
-PRECEDENCE: tuple[Rule, ...] = get_args(Rule)
 IMMEDIATE: tuple[Rule, ...] = ("storm", "heat", "frost", "override")
 FEEDBACK: tuple[Rule, ...] = ("feedback", "plan")
 TRANSFER_PER_SECOND = 0.2 / MINUTE
@@ -25,7 +24,7 @@ class Proposal(NamedTuple):
 
 def rank(rule: Rule) -> int:
     """The lower wins."""
-    return PRECEDENCE.index(rule)
+    return RULES.index(rule)
 
 
 def winners(proposals: Iterable[Proposal]) -> dict[Output, Proposal]:

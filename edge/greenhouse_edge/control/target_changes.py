@@ -68,8 +68,8 @@ class TargetChanges:
         places = {
             id_: PlaceTargets(
                 name=place.name,
-                targets=self.schedule.targets_of(place, now),
-                in_file=by_the_file.targets_of(self._places[id_], now),
+                targets=self.schedule.targets_of(place, self.schedule.season_at(now)),
+                in_file=by_the_file.targets_of(self._places[id_], by_the_file.season_at(now)),
                 own=list(place.own_targets(self.schedule.settings)),
             )
             for id_, place in places_of(self.schedule.settings).items()

@@ -15,7 +15,7 @@ from greenhouse_edge.system.clock import utc
 CHUNK_ROWS = 50_000
 
 
-def _spelled(values: Array, spell: Callable[[Any], str]) -> Array:
+def spelled(values: Array, spell: Callable[[Any], str]) -> Array:
     """Measurements repeat, so each distinct value is spelled once."""
     distinct, places = np.unique(values, return_inverse=True)
     return np.array([spell(value) for value in distinct.tolist()], object)[places]
@@ -43,8 +43,8 @@ def write_history(history: History, out: TextIO) -> None:
     for start in range(0, len(history), CHUNK_ROWS):
         part = history[start : start + CHUNK_ROWS]
         days, seconds = np.divmod(part.times + part.utc_offsets, 86400)
-        times = _spelled(days, lambda day: f"{utc(86400 * day):%Y-%m-%d}T")
-        times += _spelled(seconds, lambda second: f"{utc(second):%H:%M:%S}")
-        times += _spelled(part.utc_offsets, _zone)
-        columns = [_spelled(part.column(name), _number).tolist() for name in names]
+        times = spelled(days, lambda day: f"{utc(86400 * day):%Y-%m-%d}T")
+        times += spelled(seconds, lambda second: f"{utc(second):%H:%M:%S}")
+        times += spelled(part.utc_offsets, _zone)
+        columns = [spelled(part.column(name), _number).tolist() for name in names]
         out.write("\n".join(map(",".join, zip(times.tolist(), *columns, strict=True))) + "\n")

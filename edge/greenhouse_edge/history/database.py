@@ -58,7 +58,7 @@ class Database:
 
     def rows(self, table: str, after: float, until: float) -> Iterator[Row]:
         """By time. They are read a batch at a time, so that no statement stays open while the caller works."""
-        if not self.fetch("SELECT name FROM sqlite_master WHERE name = ?", table):
+        if not self.columns_of(table):
             return
         # A batch ends with a whole second, since several rows can share one.
         times = f"SELECT time FROM {table} WHERE time > ?1 AND time <= ?2 ORDER BY time LIMIT {BATCH_ROWS}"
@@ -66,6 +66,17 @@ class Database:
         while batch := self.fetch(query, after, until):
             yield from batch
             after = batch[-1]["time"]
+
+    def columns_of(self, table: str) -> list[str]:
+        """None at all if the file or the table does not exist yet."""
+        return [row["name"] for row in self.fetch("SELECT name FROM pragma_table_info(?)", table)]
+
+    def span(self, table: str, columns: str, start: float, end: float) -> list[Any]:
+        """The time and these columns as tuples, which are several times quicker than rows. `end` is not included."""
+        query = f"SELECT time, {columns} FROM {table} WHERE time >= ? AND time < ? ORDER BY time"
+        with self._surviving():
+            return self._open().execute(query, (start, end)).fetchall() if self.columns_of(table) else []
+        return []
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection | None]:

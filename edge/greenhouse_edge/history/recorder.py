@@ -4,17 +4,20 @@ That makes one transaction in five minutes, which spares the Pi's card.
 """
 
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from greenhouse_edge.climate.variables import Values
 from greenhouse_edge.history.clock_watch import ClockChange, ClockWatch
-from greenhouse_edge.history.store import DeviceChange, Store
+from greenhouse_edge.history.events import Event
+from greenhouse_edge.history.store import ControlRecord, DeviceChange, Store
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Message
 from greenhouse_edge.system.clock import Clock
 
 # Far more than five minutes bring. They bound the memory and the disk's wear in a flood of messages.
 MOST_DECISIONS = 64
 MOST_CHANGES = 1000
+MOST_EVENTS = 64
 RESTATE_SECONDS = 3600  # so that any stretch of the history soon says where an idle device stood
 
 
@@ -41,6 +44,8 @@ class HistoryRecorder:
         self._changes: deque[DeviceChange] = deque(maxlen=MOST_CHANGES)
         self._actuators: Actuators | None = None
         self._newest_changes: dict[str, DeviceChange] = {}
+        self.unstored_events: tuple[Event, ...] = ()
+        """Other threads may read it."""
         self.is_failing = False
         """Whether the last sample could not be stored."""
 
@@ -59,15 +64,20 @@ class HistoryRecorder:
             self._note_silence()
             self._note_devices(message)
 
+    def log(self, events: Iterable[Event]) -> None:
+        self.unstored_events = (*self.unstored_events, *events)[-MOST_EVENTS:]
+
     def add(self, sample: Sample) -> None:
         self._note_silence()
         trusted = self.clock_is_trusted
-        self._store.add(sample.mark, sample.values, trusted, sample.forecast, self._decisions, self._changes)
+        self._store.add(sample.mark, sample.values, trusted, sample.forecast, self._control_record())
         self._decisions.clear()
         self._changes.clear()
         self.is_failing = self.problem is not None
         if self.is_failing:
             self._newest_changes = {}
+        else:
+            self.unstored_events = ()
 
     def follow_the_clock(self) -> ClockChange | None:
         change = self._clock_watch.look()
@@ -79,8 +89,11 @@ class HistoryRecorder:
         return change
 
     def close(self) -> None:
-        if self._decisions or self._changes:
-            self._store.add_control(self._decisions, self._changes)
+        if any(record := self._control_record()):
+            self._store.add_control(record)
+
+    def _control_record(self) -> ControlRecord:
+        return ControlRecord(self._decisions, self._changes, self.unstored_events)
 
     def _note_decision(self, decision: Decision) -> None:
         """Of a run of decisions under one rule, only the last before each mark is stored."""

@@ -42,6 +42,8 @@ ADDITIONS = """
     -- The variables of an unconfirmed sample that came from a logger under a confirmed clock.
     CREATE TABLE IF NOT EXISTS confirmed_values (time INTEGER, variable TEXT, PRIMARY KEY (time, variable));
     CREATE TABLE IF NOT EXISTS decisions (time INTEGER PRIMARY KEY, mode TEXT);
+    CREATE TABLE IF NOT EXISTS events (time INTEGER, kind TEXT, text TEXT, subject TEXT, asker TEXT);
+    CREATE INDEX IF NOT EXISTS events_by_time ON events (time);
     -- Each device's order and report in percent, whenever either changes.
     CREATE TABLE IF NOT EXISTS devices (
         time INTEGER, device TEXT, commanded INTEGER, reported INTEGER, PRIMARY KEY (time, device)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from greenhouse_edge.climate.variables import FORECAST_COLUMNS, VARIABLES, Values
 from greenhouse_edge.history import schema, unconfirmed
 from greenhouse_edge.history.database import Database, Row
+from greenhouse_edge.history.events import Event
 from greenhouse_edge.messages import Decision, Forecast, levels_of
 
 _CURSOR_TABLES = {True: "loggers", False: "unconfirmed_loggers"}  # by whether the clock was trusted
@@ -38,6 +39,17 @@ class DeviceChange(NamedTuple):
     reported: int | None
 
 
+class ControlRecord(NamedTuple):
+    """What the controller has done since the last mark."""
+
+    decisions: Iterable[Decision] = ()
+    changes: Iterable[DeviceChange] = ()
+    events: Iterable[Event] = ()
+
+
+NOTHING_DONE = ControlRecord()
+
+
 def _decision_row(decision: Decision) -> list[object]:
     time = int(decision.time.timestamp())
     given = dict(decision) | levels_of(decision)
@@ -49,10 +61,14 @@ def _packed(forecast: Forecast) -> bytes:
     return struct.pack(f"<{len(figures)}h", *figures)
 
 
-def _add_control(database: sqlite3.Connection, decisions: Iterable[Decision], changes: Iterable[DeviceChange]) -> None:
+def _add_steering(database: sqlite3.Connection, control: ControlRecord) -> None:
     insert = schema.insert("decisions", schema.DECISION_COLUMNS, "OR REPLACE")
-    database.executemany(insert, map(_decision_row, decisions))
-    database.executemany("INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?)", changes)
+    database.executemany(insert, map(_decision_row, control.decisions))
+    database.executemany("INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?)", control.changes)
+
+
+def _add_events(database: sqlite3.Connection, events: Iterable[Event]) -> None:
+    database.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", events)
 
 
 class Store:
@@ -71,13 +87,13 @@ class Store:
         values: Values,
         clock_is_trusted: bool = True,
         forecast: Forecast | None = None,
-        decisions: Iterable[Decision] = (),
-        changes: Iterable[DeviceChange] = (),
+        control: ControlRecord = NOTHING_DONE,
     ) -> None:
         """A wrong clock can visit a mark twice. The sample that is less likely to be right is kept in `displaced`."""
         with self._live.writing() as database:
             if database is None:
                 return
+            _add_events(database, control.events)
             if unconfirmed.is_taken(database, time):
                 if not (clock_is_trusted or self._session.has(database, time)):
                     if values:
@@ -92,13 +108,14 @@ class Store:
             if forecast and forecast.horizons:
                 row = time, forecast.quality, _packed(forecast)
                 database.execute("INSERT OR REPLACE INTO forecasts VALUES (?, ?, ?)", row)
-            _add_control(database, decisions, changes)
+            _add_steering(database, control)
 
-    def add_control(self, decisions: Iterable[Decision], changes: Iterable[DeviceChange]) -> None:
+    def add_control(self, control: ControlRecord) -> None:
         """For what is left over when the service stops between two marks."""
         with self._live.writing() as database:
             if database:
-                _add_control(database, decisions, changes)
+                _add_events(database, control.events)
+                _add_steering(database, control)
 
     def fill(self, role: str, cursor: Cursor, samples: Iterable[tuple[int, Values]], clock_is_trusted: bool) -> int:
         """Take from a console's logger what is missing or unconfirmed. Returns the number of rows that changed."""

@@ -8,15 +8,28 @@ from pydantic import ValidationError
 
 from greenhouse_edge.broker.connection import STATUS_TOPICS
 from greenhouse_edge.config import Config
-from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Heartbeat, Message, Plan, Reading, Score
+from greenhouse_edge.messages import (
+    Actuators,
+    Alarm,
+    Decision,
+    Forecast,
+    Heartbeat,
+    Message,
+    Plan,
+    Reading,
+    Reply,
+    Score,
+    TargetsInUse,
+)
 
 FROM_RUN = (Reading, Plan, Forecast, Score)
-FROM_CONTROL = (Decision, Actuators, Alarm, Heartbeat)
+FROM_CONTROL = (Decision, Actuators, Alarm, Heartbeat, TargetsInUse, Reply)
 MOST_ALARMS = 128
 SILENT_SECONDS = 150  # two heartbeats have been missed
 SCORE_SECONDS = 3600  # a score moves slowly, and none comes while the service relearns
 M = TypeVar("M", bound=Message)
 Expiring = TypeVar("Expiring", Forecast, Plan, Decision, Actuators)
+OfControl = TypeVar("OfControl", Decision, Actuators)
 
 
 class LatestMessages:
@@ -68,6 +81,10 @@ class LatestMessages:
     def valid(self, kind: type[Expiring], now: float) -> Expiring | None:
         message = self.get(kind)
         return message if message and now <= message.valid_until.timestamp() else None
+
+    def from_controller(self, kind: type[OfControl], now: float) -> OfControl | None:
+        """Once it has stopped, the devices go their own way, however recent its last word is."""
+        return None if self._controller_has_left else self.valid(kind, now)
 
     def fresh_score(self, now: float) -> Score | None:
         score = self.get(Score)

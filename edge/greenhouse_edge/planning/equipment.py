@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from greenhouse_edge.actuators.stages import sizes_of
+from greenhouse_edge.actuators.work import shares_of
 from greenhouse_edge.climate.kinds import KINDS, Levels, Output
 from greenhouse_edge.climate.numbers import clamp
 from greenhouse_edge.climate.variables import Values
 from greenhouse_edge.config import Config
-from greenhouse_edge.config.equipment import Device, Moving, Running
+from greenhouse_edge.config.equipment import Device, Moving
 from greenhouse_edge.house.model import Work
 from greenhouse_edge.messages import Actuators, DeviceState
 
@@ -56,9 +56,8 @@ class EquipmentLog:
         self._is_shadow = config.control.shadow
         self.outputs: dict[Output, list[Tracked]] = {}
         for output, devices in config.fitted.items():
-            sizes = sizes_of([device for device in devices if isinstance(device, Running)])
-            total = sum(sizes.values()) or len(devices)
-            self.outputs[output] = [Tracked(device, sizes.get(device.name, 1) / total) for device in devices]
+            shares = shares_of(devices)
+            self.outputs[output] = [Tracked(device, shares[device.name]) for device in devices]
         self._all = [tracked for devices in self.outputs.values() for tracked in devices]
         self._time: float | None = None
         self._holds_until = -math.inf
