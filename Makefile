@@ -63,6 +63,7 @@ HISTORY ?= $(GREENHOUSE_DATA)/benchmark/bleiswijk-cucumber-2018.csv
 bench: .venv/dev-installed
 	$(BIN)/python -m tests.benchmarks.speed "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.footprint "$(HISTORY)"
+	$(BIN)/python -m tests.benchmarks.page "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.import_speed "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.training_speed "$(HISTORY)" 40
 	$(INSTALL) chronos-forecasting

@@ -1,6 +1,7 @@
 import logging
 import os
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 # Before numpy, as in the services: it keeps BLAS to one thread. On a busy machine, more spend their time waiting.
@@ -20,6 +21,7 @@ from greenhouse_edge.system.errors import log
 from greenhouse_training.demo.broker import embedded_broker
 from greenhouse_training.demo.worlds import SimulatedHouse
 from tests.parts import GREENHOUSE, Mosquitto
+from tests.running_site import FAN, RunningSite
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -96,6 +98,18 @@ def broker_port(request):
         broker = request.getfixturevalue("mosquitto")
         broker.start()
         yield broker.port
+
+
+@pytest.fixture
+def site_with(tmp_path, inside, mosquitto):
+    mosquitto.start("allow_anonymous true", "set_tcp_nodelay true")
+    with ExitStack() as stack:
+        yield lambda equipment: RunningSite(tmp_path, mosquitto.port, inside, stack, equipment)
+
+
+@pytest.fixture
+def site(site_with):
+    return site_with(FAN)
 
 
 @pytest.fixture

@@ -110,6 +110,7 @@ longitude = 0
 state_dir = "state"
 [web]
 port = 0
+host = "{LOOPBACK}"
 [mqtt]
 host = "{LOOPBACK}"
 port = {port}

@@ -1,4 +1,4 @@
-"""Memory, start-up, idle CPU, disk writes and the page: python -m tests.benchmarks.footprint HISTORY.csv"""
+"""Memory, start-up, idle CPU and disk writes: python -m tests.benchmarks.footprint HISTORY.csv"""
 
 import itertools
 import math
@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 import timeit
-import urllib.request
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -22,7 +21,6 @@ from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.services.control import control_service
 from greenhouse_edge.services.run import forecast_service
 from greenhouse_edge.system.clock import SteppedClock
-from greenhouse_training.demo.broker import free_port
 from tests.parts import GREENHOUSE, NOON, Mosquitto, Subscriber, eventually, write_config
 from tests.scenarios.story import FANS, HEATERS
 
@@ -60,10 +58,8 @@ def until_quiet(process):
 
 
 def services(folder, broker, history, days, stack):
-    """Returns the seconds that the page's week takes."""
     fill(folder / "state", history, days)
-    config, port = write_config(folder, broker.port), free_port()
-    config.write_text(config.read_text().replace("port = 0", f"port = {port}"))
+    config = write_config(folder, broker.port)
     stack.enter_context(Emulator(folder / "inside", AIR)).packet_seconds = 2.5
     subscriber, start, running = stack.enter_context(Subscriber(broker.port)), time.monotonic(), {}
     for role in ("run", "control"):
@@ -79,10 +75,7 @@ def services(folder, broker, history, days, stack):
     time.sleep(6)
     until_quiet(running["run"])
     peaks = [f"{role} {figure(p.pid, 'status', 'VmHWM') * 1024 / 1e6:.1f} MB" for role, p in running.items()]
-    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-    page = min(timeit.repeat(lambda: fetch(f"http://127.0.0.1:{port}/history/week").read(), number=1, repeat=20))
-    with_page = figure(running["run"].pid, "status", "VmHWM") * 1024 / 1e6
-    print(f"  peak: {', '.join(peaks)}; run {with_page:.1f} MB with the page")
+    print(f"  peak: {', '.join(peaks)}")
     if days > 7:
         before = {role: cpu_seconds(process) for role, process in running.items()}
         time.sleep(IDLE_SECONDS)
@@ -91,7 +84,6 @@ def services(folder, broker, history, days, stack):
             *(f"{r} {(cpu_seconds(p) - before[r]) / IDLE_SECONDS:.3%}" for r, p in running.items()),
             "of a core",
         )
-    return page
 
 
 def a_days_writes(folder, broker, stack):
@@ -107,6 +99,7 @@ def a_days_writes(folder, broker, stack):
             console.fields = AIR | {"outside_temperature": celsius, "outside_humidity": 60 + minute % 3}
             run.poll()
             control.step(control.connection.receive(1))
+            run.listen(0.002)
             for name, device in control.core.drives.states(clock.monotonic()).items():
                 control.connection.send(f"{name}/is", str(device.commanded))
             clock.advance(60)
@@ -114,7 +107,7 @@ def a_days_writes(folder, broker, stack):
 
 
 def main(path):
-    history, pages = read_history(Path(path)), []
+    history = read_history(Path(path))
     helping = min(timeit.repeat(lambda: subprocess.run([GREENHOUSE, "--help"], capture_output=True), number=1))
     print(f"--help: {helping:.2f} s")
     for days in (7, 3650, None):
@@ -122,10 +115,9 @@ def main(path):
             (broker := Mosquitto(Path(name))).start("allow_anonymous true", "set_tcp_nodelay true")
             stack.callback(broker.kill)
             if days:
-                pages.append(services(Path(name), broker, history, days, stack))
+                services(Path(name), broker, history, days, stack)
             else:
                 print(f"a day's writes, both services: {a_days_writes(Path(name), broker, stack) / 1e6:.1f} MB")
-    print(f"the page's week: {1000 * pages[0]:.0f} ms, and {pages[1] / pages[0]:.2f} times that with ten years stored")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@ from datetime import timedelta
 
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.config import load_config
+from greenhouse_edge.web.addresses import listening_host
+from greenhouse_edge.web.password import read_password
 from tests.parts import Subscriber, eventually, greenhouse, write_config
 
 
@@ -24,6 +26,9 @@ def test_init_shows_each_console_and_writes_what_it_is_told(tmp_path, inside):
         (52.03, 4.53),
     )
     assert (config.control.shadow, config.mqtt.username, path.stat().st_mode & 0o777) == (True, "greenhouse", 0o640)
+    password = re.search(r"password is (\S+)", said)[1]
+    assert read_password(config.site.state_dir).matches(password)
+    assert (listening_host(config), ".local:8080/" in said) == ("0.0.0.0", True)
     assert "exists" in greenhouse("init", "--config", path).stderr
 
 
@@ -71,7 +76,7 @@ def test_doctor_and_status_beside_the_running_services(tmp_path, inside, mosquit
             greenhouse(command, "--config", config, check=True).stdout for command in ("status", "doctor")
         )
         assert subscriber.texts("status") == ["online"]
-    assert all(text in status for text in ("30.0 °C, 70 %", "30 min", "feedback: 30.0 °C against 25.0 °C"))
+    assert all(text in status for text in ("30.0 °C, 70 %", "30 min", "feedback: cooling to stay under 25.0 °C"))
     assert all(text in doctor for text in ("ok    inside station: t_in 30, h_in 70", "can write and read"))
 
 

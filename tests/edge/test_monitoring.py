@@ -1,38 +1,31 @@
-"""The status page, the health check, Prometheus, Home Assistant and the schemas, on the real services."""
+"""The health check, Prometheus, Home Assistant and the schemas, on the real services."""
 
 import csv
 import json
-import shutil
 import socket
 import subprocess
 import sys
 import time
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import ANY
 
 import jinja2
 import jsonschema
 import pytest
-from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.config import load_config
-from greenhouse_edge.messages import Actuators, Alarm, DeviceState
+from greenhouse_edge.messages import Actuators, DeviceState
 from greenhouse_edge.monitoring.terminal import status
 from greenhouse_edge.schemas import schemas
-from greenhouse_edge.services.control import control_service
 from greenhouse_edge.services.run import forecast_service
 from greenhouse_edge.system.clock import SteppedClock, utc
 from tests.parts import NOON, Subscriber, eventually, greenhouse, write_config
+from tests.running_site import FAN, NASTY
 
 ROOT = Path(__file__).parents[2]
-NASTY = '<img src=x onerror="document.title=1">}}'
-FAN = f"[[fans]]\nname = '{NASTY}'\ndialect = 'plain'\ntopic = 'fan'\nstate_topic = 'fan/is'\n"
 HEATER_AND_ROOF = """
 [control]
 heat_below = 16
@@ -47,96 +40,23 @@ kind = "roof"
 dialect = "plain"
 topic = "ridge"
 """
+NOT_YET_SENT = ("reply", "forecast_error")
 DISCOVERY = "/homeassistant/device/greenhouse_house1/config"
 
 
-class Site:
-    def __init__(self, folder, port, console, stack, equipment):
-        self.console, self.clock = console, SteppedClock(NOON)
-        self.path = write_config(folder, port, equipment)
-        config = load_config(self.path)
-        self.subscriber = stack.enter_context(Subscriber(port))
-        self.control = stack.enter_context(control_service(config, self.clock))
-        self.running = stack.enter_context(ExitStack())
-        self.run = self.running.enter_context(forecast_service(config, self.clock))
-        assert self.run.connection.subscribed.wait(20) and self.control.connection.subscribed.wait(20)
-
-    def settle(self):
-        for _ in range(2):
-            self.control.step(self.control.connection.receive(0.02))
-            self.run.listen(0.02)
-
-    def marks(self, count):
-        for _ in range(count):
-            self.clock.advance(300)
-            self.console.fields |= {"outside_temperature": 25 + (self.clock.now() - NOON) / 1500}
-            self.subscriber.client.publish("fan/is", "1")
-            self.run.poll()
-            self.settle()
-        eventually(lambda: self.settle() or self.get("now")[1].count(f"{utc(self.clock.now()):%X}") >= 5)
-
-    def get(self, path, **headers):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with opener.open(urllib.request.Request(self.run.web.address + path, headers=headers)) as answer:
-                return answer.status, answer.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
+def state_of(site, entity):
+    latest = site.subscriber.json("/" + entity["state_topic"])[-1]
+    return jinja2.Template(entity["value_template"], undefined=jinja2.StrictUndefined).render(value_json=latest)
 
 
-@pytest.fixture
-def site_with(tmp_path, inside, mosquitto):
-    mosquitto.start("allow_anonymous true", "set_tcp_nodelay true")
-    with ExitStack() as stack:
-        yield lambda equipment: Site(tmp_path, mosquitto.port, inside, stack, equipment)
-
-
-@pytest.fixture
-def site(site_with):
-    return site_with(FAN)
+def use(site, entity, value=None):
+    payload = entity.get("payload_press") or jinja2.Template(entity["command_template"]).render(value=value)
+    site.subscriber.client.publish(entity["command_topic"], payload)
 
 
 def exported(config, name):
     greenhouse("export", "--config", config, "--out", config.parent / "out", check=True)
     return list(csv.reader((config.parent / "out" / name).read_text().splitlines()))
-
-
-def test_the_page_on_a_phone(site):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    site.marks(25)
-    alarm = Alarm(time=utc(NOON), name="heat", active=True, acknowledged=False, text=NASTY)
-    site.subscriber.client.publish("greenhouse/house1/alarm", alarm.model_dump_json())
-    eventually(lambda: site.run.listen(0.02) or json.loads(site.get("now")[1])["alarms"])
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
-        errors, requests = [], []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(site.run.web.address)
-        expect(page.locator("#values")).to_contain_text("30.0 °C")
-        expect(page.locator("#why")).to_contain_text("30.0 °C against 25.0 °C")
-        expect(page.locator("#score tr")).to_have_count(5)
-        expect(page.locator("#warnings")).to_contain_text(NASTY)
-        expect(page.locator("#devices")).to_contain_text(NASTY)
-        assert page.locator("img").count() == 0
-        assert page.locator("#temperature path.inside").get_attribute("d").count("L") == 24
-        assert page.locator("#temperature path.band").count() == 1
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-        page.click("#unit")
-        expect(page.locator("#values")).to_contain_text("86.0 °F")
-        expect(page.locator("#why")).to_contain_text("86.0 °F against 77.0 °F")
-        site.clock.advance(1200)
-        page.click("#week")
-        expect(page.locator("#age")).to_contain_text("STALE")
-        expect(page.locator(".stale")).to_have_count(3)
-        expect(page.locator("#temperature path.band")).to_have_count(0)
-        site.running.close()
-        page.click("#day")
-        expect(page.locator("#warnings")).to_contain_text("cannot be reached")
-    assert errors == []
-    assert all(url.startswith(site.run.web.address) for url in requests)
 
 
 def test_health_and_metrics_follow_the_readings(site):
@@ -152,7 +72,7 @@ def test_health_and_metrics_follow_the_readings(site):
     assert site.get("health") == (503, ANY)
     assert all(problem in site.get("health")[1] for problem in ("no recent reading", "controller is silent"))
     assert "greenhouse_t_in_celsius" not in gauges()
-    assert [site.get("../site.toml")[0], site.get("now", Host="elsewhere.example")[0]] == [404, 403]
+    assert [site.get("../site.toml")[0], site.get("", Host="elsewhere.example")[0]] == [404, 403]
 
 
 def test_a_taken_port_costs_only_the_page(tmp_path, inside, caplog):
@@ -161,10 +81,10 @@ def test_a_taken_port_costs_only_the_page(tmp_path, inside, caplog):
         config.write_text(config.read_text().replace("port = 0", f"port = {other.getsockname()[1]}"))
         with forecast_service(load_config(config), SteppedClock(NOON)) as service:
             service.poll()
-            assert (service.web.address, caplog.text.count("web.port")) == (None, 1)
+            assert (service.display.web.address, caplog.text.count("web.port")) == (None, 1)
             other.close()
             service.poll()
-            assert service.web.address
+            assert service.display.web.address
 
 
 def test_home_assistant_gets_working_templates_and_controls(site):
@@ -172,17 +92,9 @@ def test_home_assistant_gets_working_templates_and_controls(site):
     components = site.subscriber.json(DISCOVERY)[-1]["components"]
 
     def state(key):
-        latest = site.subscriber.json("/" + components[key]["state_topic"])[-1]
-        return jinja2.Template(components[key]["value_template"], undefined=jinja2.StrictUndefined).render(
-            value_json=latest
-        )
+        return state_of(site, components[key])
 
-    def use(key, value=None):
-        entity = components[key]
-        payload = entity.get("payload_press") or jinja2.Template(entity["command_template"]).render(value=value)
-        site.subscriber.client.publish(entity["command_topic"], payload)
-
-    states = {key: state(key) for key in components if "state_topic" in components[key]}
+    states = {key: state(key) for key in components if "state_topic" in components[key] and key not in NOT_YET_SENT}
     assert (states["t_in"], states["alarm_heat"], states["target_t_in"]) == ("27.0", "OFF", "25.0")
     assert float(states["t_in_30"]) > 26
     assert [value for key, value in states.items() if key.startswith("device")] == ["100.0"]
@@ -194,15 +106,47 @@ def test_home_assistant_gets_working_templates_and_controls(site):
         ("override_extractors", 30),
         ("override_curtain", 80),
     ):
-        use(key, value)
+        use(site, components[key], value)
     wanted = {"target_t_in": "22.5", "target_h_in": "70.0", "extractors": "30.0", "curtain": "80.0"}
     eventually(lambda: site.settle() or {key: state(key) for key in wanted} == wanted)
-    use("end_override")
+    use(site, components["end_override"])
     eventually(lambda: site.settle() or state("mode") != "override")
 
     counts = {topic: len(site.subscriber.texts(topic)) for topic in (DISCOVERY, "reading", "control")}
     site.subscriber.client.publish("homeassistant/status", "online")
     eventually(lambda: site.settle() or all(len(site.subscriber.texts(t)) > n for t, n in counts.items()))
+
+
+def test_home_assistant_changes_one_period_at_a_time_and_shows_what_goes_on(site_with):
+    night = "[[control.periods]]\nstart = '06:00'\n[[control.periods]]\nstart = 'sunset+1:00'\ntemperature = 20\n"
+    wall = "[[curtains]]\nname = 'wall'\nkind = 'side'\ndialect = 'plain'\ntopic = 'wall'\n"
+    site = site_with(FAN + wall + night)
+    site.marks(26)
+    entities = {entity["name"]: entity for entity in site.subscriber.json(DISCOVERY)[-1]["components"].values()}
+
+    def states(*names):
+        return [state_of(site, entities[name]) for name in names]
+
+    def after_using(name, value=None):
+        replies = len(site.subscriber.texts("control/reply"))
+        use(site, entities[name], value)
+        eventually(lambda: site.settle() or len(site.subscriber.texts("control/reply")) > replies)
+        return states("From 06:00: Cool above", "From sunset+1:00: Cool above", "Targets differ from the config file")
+
+    assert after_using("Target", 27) == ["27.0", "20.0", "ON"]
+    assert after_using("From sunset+1:00: Cool above", 19) == ["27.0", "19.0", "ON"]
+    assert after_using("From sunset+1:00: Heat below", 25) == ["27.0", "19.0", "ON"]
+    assert states("Last request")[0].startswith("Refused: From sunset+1:00: heat_below (25)")
+    assert after_using("Undo the last change of targets") == ["27.0", "20.0", "ON"]
+    assert after_using("Back to the scheduled targets") == ["25.0", "20.0", "OFF"]
+
+    assert states("Reason")[0].startswith("cooling to stay under 25.0 °C")
+    assert states("Shadow mode", "Override ends") == ["OFF", "None"]
+    after_using("Side walls closed for an hour", 100)
+    assert states("Set by hand", "Override ends") == ["ON", "2026-06-01T15:10:00Z"]
+    assert states("Forecast quality") == [site.subscriber.json("forecast")[-1]["quality"]]
+    assert 0 <= float(states("Forecast error at 30 minutes")[0]) < 1.2
+    assert "device_class" not in entities["VPD"]
 
 
 def test_every_fitted_output_is_shown_stored_and_can_be_overridden(site_with, monkeypatch):
@@ -212,7 +156,7 @@ def test_every_fitted_output_is_shown_stored_and_can_be_overridden(site_with, mo
     for key, value in (("override_roof", 40), ("target_heat_below", 14.5)):
         request = jinja2.Template(components[key]["command_template"]).render(value=value)
         site.subscriber.client.publish(components[key]["command_topic"], request)
-    eventually(lambda: site.settle() or json.loads(site.get("now")[1])["control"]["target_heat_below"] == 14.5)
+    eventually(lambda: site.settle() or site.subscriber.json("control")[-1]["target_heat_below"] == 14.5)
     site.marks(2)
 
     decision = site.subscriber.json("control")[-1]
@@ -234,15 +178,7 @@ def test_every_fitted_output_is_shown_stored_and_can_be_overridden(site_with, mo
         eventually(lambda: site.settle() or asked.done())
     text, _ = asked.result()
     assert all(part in text for part in ("Roof vents 40% open (override)", "Heating 0% on", "heat below 14.5 °C"))
-
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.goto(site.run.web.address)
-        expect(page.locator("#outputs tr", has_text="Roof vents")).to_have_text("Roof vents40 %openoverride")
-        expect(page.locator("#demands-legend")).to_contain_text("Heating on")
-        expect(page.locator("#demands path")).to_have_count(5)
+    assert "Set by hand: roof vents 40 % open" in site.get("")[1]
 
 
 def test_short_runs_silences_and_the_last_minutes_of_devices_are_stored(tmp_path, inside, mosquitto):
@@ -315,7 +251,7 @@ def test_an_entity_that_left_the_config_is_removed(site, tmp_path, mosquitto):
 def test_the_schemas_are_current_and_real_messages_fit_them(site):
     assert {path.name: path.read_text() for path in (ROOT / "docs/schemas").iterdir()} == schemas()
     site.marks(25)
-    for topic in ("reading", "forecast", "score", "control", "actuators", "heartbeat"):
+    for topic in ("reading", "forecast", "score", "control", "actuators", "heartbeat", "targets", "summary"):
         jsonschema.validate(site.subscriber.json(topic)[-1], json.loads(schemas()[f"{topic}.json"]))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"extractors": 2}, json.loads(schemas()["control-override.json"]))

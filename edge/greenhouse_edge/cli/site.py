@@ -1,4 +1,4 @@
-"""`greenhouse init`, `doctor` and `status`."""
+"""`greenhouse init`, `password`, `doctor`, `status` and `test-alarm`."""
 
 import sys
 from collections.abc import Iterable
@@ -14,10 +14,30 @@ from greenhouse_edge.commissioning.finding import Finding
 @click.option("--config", type=options.FILE, default="greenhouse.toml", show_default=True, help="The file to write.")
 @click.option("--port", "ports", multiple=True, help="Look here.  [default: every port in /dev/serial/by-path]")
 def init(config: Path, ports: tuple[str, ...]) -> None:
-    """Find the consoles and write a config."""
+    """Find the consoles, write a config, and give the page a password."""
     from greenhouse_edge.commissioning.init import init
 
     click.echo(init(config, ports))
+
+
+@click.command()
+@options.config
+@click.option("--remove", is_flag=True, help="Have no password. The page then only shows, and cannot change anything.")
+def password(config: Path, remove: bool) -> None:
+    """Set the page's password, and log everyone out."""
+    from greenhouse_edge.commissioning.page_access import open_the_page
+    from greenhouse_edge.config import load_config
+    from greenhouse_edge.web.password import remove_password
+
+    loaded = load_config(config)
+    if remove:
+        remove_password(loaded.site.state_dir)
+        click.echo("The page has no password now, and nothing can be changed from it.")
+        return
+    typed = click.prompt("New password (Enter makes one up)", "", hide_input=True, show_default=False)
+    if typed and typed != click.prompt("The same again", hide_input=True):
+        raise click.ClickException("the two differ, so the password is as it was")
+    click.echo(open_the_page(loaded, typed))
 
 
 @click.command()
@@ -60,4 +80,4 @@ def _report(findings: Iterable[Finding]) -> None:
     sys.exit(int(failed))
 
 
-ALL = [init, doctor, status, test_alarm]
+ALL = [init, password, doctor, status, test_alarm]

@@ -30,6 +30,8 @@ from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.system.clock import Clock, utc
 from greenhouse_edge.system.errors import UserError, log
 from greenhouse_edge.system.lifecycle import is_running
+from greenhouse_edge.web.addresses import ON_THIS_COMPUTER, listening_host, public_address
+from greenhouse_edge.web.password import UNREADABLE, read_password
 
 LEAST_FREE_BYTES = 200_000_000
 CLOCK_SECONDS = 300
@@ -210,14 +212,19 @@ def _page(config: Config) -> Iterator[Finding]:
     web = config.web
     if not (web.enabled and web.port):
         return
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(web.host, web.host)
+    listening, password = listening_host(config), read_password(config.site.state_dir)
+    host = ON_THIS_COMPUTER.get(listening, listening)
+    if password is UNREADABLE:
+        yield Finding("FAIL", "page", "its password cannot be read; set it again with `greenhouse password`")
+    elif password is None:
+        yield Finding("note", "page", "nothing can be changed from it until you run `greenhouse password`")
     with (
         suppress(OSError, ValueError, LookupError, TypeError, HTTPException),
         closing(HTTPConnection(host, web.port, 3)) as page,
     ):
-        page.request("GET", "/now")
+        page.request("GET", "/health")
         if json.load(page.getresponse())["site"] == config.site.name:
-            yield Finding("ok", "page", f"on {host}, port {web.port}")
+            yield Finding("ok", "page", f"at {public_address(config, listening, web.port)}")
             return
     yield Finding(
         "FAIL", "page", f"this site's page is not on port {web.port}; give it a free web.port, and restart `run`"

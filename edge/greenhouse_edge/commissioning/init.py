@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from greenhouse_bridge.link import SerialLink
 from greenhouse_edge.climate.kinds import KINDS, types_in
+from greenhouse_edge.commissioning.page_access import open_the_page
 from greenhouse_edge.config import Config, Site
 from greenhouse_edge.config.base import first_problem
 from greenhouse_edge.config.stations import DEFAULT_FIELDS
@@ -41,9 +42,8 @@ heat_limit = 35      # all cooling on, and the heating off
 # notify = ["mailto://user:password@example.com"]   # try it with `greenhouse test-alarm`
 
 [web]
-host = "127.0.0.1"   # "0.0.0.0" shows the status page to the whole network, without a password
-port = {port}
-temperature_unit = "C"
+port = {port}          # the page; `greenhouse password` changes its password
+temperature_unit = "C"   # or "F", for the page only
 """
 
 
@@ -146,11 +146,12 @@ def init(path: Path, ports: Sequence[str]) -> str:
     text = f"# Every key is described in docs/configuration.md.\n\n{_site(path)}\n{stations}\n{mqtt}"
     page_port = 8080 + len(list(path.parent.glob("*.toml")))  # one for each site
     text += SETTINGS.format(equipment=_equipment_examples(), port=page_port)
-    Config.model_validate(tomllib.loads(text))
+    config = Config.model_validate(tomllib.loads(text), context={"folder": path.absolute().parent})
+    how_to_open = open_the_page(config)
     path.touch(0o600, exist_ok=False)
     with replacing_text(path) as file:
         file.write(text)
     with suppress(PermissionError):  # the service reads it through the folder's group
         os.chown(path, -1, path.absolute().parent.stat().st_gid)
         path.chmod(0o640)
-    return f"Wrote {path}. Start the services, then check them with: greenhouse doctor --config {path}"
+    return f"Wrote {path}. Start the services, then check them with: greenhouse doctor --config {path}\n\n{how_to_open}"

@@ -13,10 +13,11 @@ from greenhouse_edge.history.clock_watch import ClockChange
 from greenhouse_edge.history.recorder import HistoryRecorder, Sample
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.messages import Forecast, Plan, Reading
+from greenhouse_edge.monitoring import houses
 from greenhouse_edge.monitoring.home_assistant import Discovery, birth_topics
 from greenhouse_edge.monitoring.latest import FROM_CONTROL, LatestMessages
-from greenhouse_edge.monitoring.web import WebServer
 from greenhouse_edge.sensors.health_file import HealthFile
+from greenhouse_edge.services.display import Display
 from greenhouse_edge.services.sequence import PollMessage, follow_poll
 from greenhouse_edge.services.site_planner import SitePlanner
 from greenhouse_edge.sources.consoles import Consoles
@@ -63,14 +64,14 @@ class ForecastService:
         self._discovery = Discovery(config)
         ours = prefix(site.name)
         self._callers = {ours + STATUS_TOPICS["control"], ours + REFRESH_TOPIC, *birth_topics(config)}
-        topics = {self._discovery.topic, *self._callers, *(ours + kind.topic for kind in FROM_CONTROL)}
+        topics = {self._discovery.topic, *self._callers, *houses.TOPICS, *(ours + kind.topic for kind in FROM_CONTROL)}
         topics.update(*(source.topics for source in self._sources))
         self.connection = Connection(config.mqtt, site.name, "run", clock, topics, site.state_dir)
         self.connection.retained = self._discovery.retained
         stack.enter_context(self.connection)
 
-        self.web = stack.enter_context(closing(WebServer(config, clock, self.latest, self._problems)))
-        self.web.start()
+        self.display = Display(config, clock, self.latest, self.connection, self._history)
+        stack.enter_context(closing(self.display))
         log.info("forecasting for %s, under %s", site.name, ours)
 
     def serve(self) -> None:
@@ -100,7 +101,7 @@ class ForecastService:
         if self._serial_log:
             self._serial_log.add(poll)
         self._health_file.write_if_due(self._readings.health)
-        self.web.start()
+        self.display.after_poll()
 
     def do_chores(self) -> bool:
         """A few milliseconds of work between polls. False when there is no more."""
@@ -114,13 +115,16 @@ class ForecastService:
             for source in self._sources:
                 source.hear(message)
             self._discovery.hear(message, self.connection)
+            self.display.hear_of_others(message)
             if message.topic in self._callers and calls_for_resend(message):
                 self.connection.resend()
             topic = message.topic.removeprefix(self.connection.prefix)
             if from_control := self.latest.hear(topic, message.payload, FROM_CONTROL):
                 self._history.hear(from_control)
+                self.display.hear(from_control)
                 if self._planning:
                     self._planning.planner.hear(from_control)
+        self.display.keep_up()
 
     def _publish(self, message: PollMessage) -> None:
         if isinstance(message, Reading):
@@ -143,15 +147,6 @@ class ForecastService:
             self._consoles.reread_loggers(needs_agreement=change is ClockChange.DISTURBED)
             if change.is_a_step:
                 self._forecasts.start_afresh()
-
-    def _problems(self) -> list[str]:
-        """In few words, since the page may be open to the network."""
-        problems = []
-        if not self.connection.connected.is_set():
-            problems.append("the broker cannot be reached")
-        if self._history.problem:
-            problems.append("the history cannot be stored")
-        return problems
 
 
 @contextmanager

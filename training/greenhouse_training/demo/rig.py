@@ -23,6 +23,7 @@ from greenhouse_edge.messages import Actuators, Decision, DeviceState, Forecast,
 from greenhouse_edge.services.control import control_service
 from greenhouse_edge.services.run import forecast_service
 from greenhouse_edge.system.clock import SteppedClock, utc
+from greenhouse_edge.web.password import random_password, set_password
 from greenhouse_training.demo.broker import LOOPBACK, embedded_broker
 from greenhouse_training.demo.worlds import World
 
@@ -34,6 +35,7 @@ EQUIPMENT: dict[str, list[dict[str, object]]] = {
     "heaters": [{"name": "heater", "kind": "variable", "kilowatts": 200}],
     "curtains": [{"name": "shade", "kind": "shade"}],
 }
+PRICES = {"heat_kwh": 0.06, "power_kwh": 0.2, "currency": "€"}
 SHOWN = (Reading, Plan, Forecast, Decision, Actuators)
 
 
@@ -65,10 +67,13 @@ class Rig:
                 "stations": {role: {"port": str(console.path)} for role, console in self._consoles.items()},
                 "control": TARGETS,
                 **{table: list(map(_plain, devices)) for table, devices in EQUIPMENT.items()},
-                "web": {"port": 0},
+                "web": {"host": LOOPBACK, "port": 0},
+                "prices": PRICES,
                 "mqtt": {"host": LOOPBACK, "port": stack.enter_context(embedded_broker())},
             }
         )
+        self.password = random_password()
+        set_password(folder, self.password)
         if world.past:
             store_import(folder, world.past)
         topics = [prefix(SITE) + kind.topic for kind in SHOWN]
@@ -80,7 +85,7 @@ class Rig:
                 raise TimeoutError("the embedded broker does not answer")
         while self._forecast.do_chores():  # it learns the house from its past
             pass
-        self.page = self._forecast.web.address
+        self.page = self._forecast.display.web.address
         self._latest: dict[str, bytes] = {}
 
     def minutes(self) -> Iterator[Minute]:

@@ -31,7 +31,8 @@ def show(history: Path | None, seconds: float | None, speed: float, record: Path
         source = f"{history.name} (a recording: it ignores the commands)" if history else "a simulated house"
         footer = (
             f"Emulated consoles in {source}, {speed:g} times as fast. Ctrl-C stops.\n"
-            f"Status page: {rig.page}   MQTT: {broker.host}:{broker.port}, greenhouse/demo/#"
+            f"The page: {rig.page}   Its password: {rig.password}\n"
+            f"MQTT: {broker.host}:{broker.port}, greenhouse/demo/#"
         )
         live = stack.enter_context(Live(console=console, refresh_per_second=8)) if console.is_terminal else None
         if not live:
