@@ -22,7 +22,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @options.reading
 def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None, **said: Any) -> None:
-    """Read WeatherLink, weewx, CSV or xlsx files as history."""
+    """Read WeatherLink, weewx, CSV or spreadsheet files as history."""
     from greenhouse_edge.config import load_config
     from greenhouse_edge.history.csv_writer import write_history
     from greenhouse_edge.history.imported import store_import

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import click
 
 from greenhouse_edge.climate.units import SPEED, TEMPERATURE
-from greenhouse_edge.climate.variables import VARIABLES
+from greenhouse_edge.climate.variables import FULL_WORDS, VARIABLES
 
 if TYPE_CHECKING:
     from greenhouse_edge.history.table import History
@@ -45,6 +45,14 @@ def column(text: str) -> tuple[str, str]:
     return variable.strip(), name
 
 
+def full(text: str) -> tuple[str, str]:
+    actuator, _, word = (part.strip().lower() for part in text.partition("="))
+    if not any(word in words for words in FULL_WORDS.get(actuator, ())):
+        choices = (f"{name}={ours[0]}|{reverse[0]}" for name, (ours, reverse) in FULL_WORDS.items())
+        raise ValueError(f"write one of {', '.join(choices)}")
+    return actuator, word
+
+
 def _choice(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
@@ -52,7 +60,14 @@ def _choice(*words: str) -> click.Choice[str]:
 def reading(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that settle what a file leaves open."""
     for option in (
-        click.option("--column", "columns", type=column, multiple=True, metavar="VARIABLE=NAME", help="Name a column."),
+        click.option(
+            "--column", "columns", type=column, multiple=True, metavar="VARIABLE=NAME", help="Name a column or entity."
+        ),
+        click.option(
+            "--full", type=full, multiple=True, metavar="ACTUATOR=WORD", help="What 100 % is, as in curtain=open."
+        ),
+        click.option("--sensor", metavar="NAME", help="Whose rows to take, if there are several."),
+        click.option("--sheet", metavar="NAME", help="Of a workbook."),
         click.option("--date-order", type=_choice("dmy", "mdy", "ymd")),
         click.option("--wind-unit", type=_choice(*SPEED.units)),
         click.option("--temperature-unit", type=_choice(*TEMPERATURE.units)),

@@ -75,7 +75,7 @@ RAIN_RATE = Quantity(
     "mm/h",
     metric_unit="millimeters_per_hour",
     device_class="precipitation_intensity",
-    other_units={"in/h": Conversion(25.4)},
+    other_units={"in/h": Conversion(25.4), "cm/h": Conversion(10)},
     shown_decimals=1,
 )
 LEVEL = Quantity(
@@ -87,3 +87,9 @@ LEVEL = Quantity(
     kept_decimals=3,
     rounding_error=0.011,
 )
+WEEWX_UNITS = {
+    1: {TEMPERATURE.symbol: "F", SPEED.symbol: "mph", RAIN_RATE.symbol: "in/h"},
+    16: {TEMPERATURE.symbol: "C", SPEED.symbol: "km/h", RAIN_RATE.symbol: "cm/h"},
+    17: {TEMPERATURE.symbol: "C", SPEED.symbol: "m/s", RAIN_RATE.symbol: "mm/h"},
+}
+"""By weewx's `usUnits`, and then by the symbol of our own unit."""

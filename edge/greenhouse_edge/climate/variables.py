@@ -69,6 +69,12 @@ TABLE: Mapping[str, Variable] = {
     # A tipping bucket works the rate out from two tips, so a cloudburst reads far above any hour's total.
     "rain": Variable("Rain", RAIN_RATE, "weather", 0, 2500, history="never"),
 }
+FULL_WORDS = {
+    "vent": (("open", "on"), ("closed", "off")),
+    "curtain": (("drawn", "closed"), ("open", "retracted")),
+    "heating": (("on",), ("off",)),
+}
+"""For each actuator: the words for what our 1 means, and those for the opposite."""
 TARGETS = ("t_in", "h_in")
 """What is forecast."""
 SECOND_SENSORS = {"t_in": "t_in_2", "h_in": "h_in_2"}

@@ -1,33 +1,22 @@
 """Which column is which."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from greenhouse_bridge.davis.console import HUMIDITIES, TEMPERATURES
-from greenhouse_edge.climate.variables import ACTUATORS, TABLE, VARIABLES
-from greenhouse_edge.importing.sheet import Hints
+from greenhouse_edge.climate.variables import ACTUATORS, VARIABLES
+from greenhouse_edge.importing.names import AIR, key, matching, meaning_of, split_unit
+from greenhouse_edge.importing.sheet import Hints, Sheet
 
-_QUANTITIES = {"t": "t|temp|temperature", "h": "h|rh|hum|humidity|relhum|relativehumidity"}
-_PLACES = {
-    "in": "in|inside|indoor|int|interior|internal|greenhouse|gh",
-    "out": "out|outside|outdoor|ext|exterior|external|weatherstation",
-}
-_AIR = {kind: f"(air)?({words})(air)?" for kind, words in _QUANTITIES.items()}
-_PATTERNS = {
-    **{f"{k}_{p}": f"({place}){air}|{air}({place})" for k, air in _AIR.items() for p, place in _PLACES.items()},
-    **_AIR,
-    "wind": "(avg|mean|average)?(wind(sp|spd|speed)?|ws)(avg|mean)?",
-    "radiation": "(solar|global)?(rad|radiation|irradiance)|solar|iglob|ghi",
-    **{name: name.replace("_", "") for name in VARIABLES if TABLE[name].history == "optional"},
-    "date": "date|datum|fecha",
-    "time": "(local|utc|gh|formatted|unix)?(time|timestamp|datetime|date|epoch)(local|utc)?|tijd|hora",
-}
+LONGEST_LIST = 600  # characters
 # WeatherLink's and weewx's names for a Davis console's fields.
 _DAVIS = {
     "outside_temperature": ("tempout", "outtemp", "temp"),
     "outside_humidity": ("outhum", "outhumidity", "hum"),
     "inside_temperature": ("intemp", "insidetemp"),
     "inside_humidity": ("inhum", "inhumidity", "insidehum"),
-    "wind": ("windspeed",),
+    "wind": ("windspeed", "avgwindspeed"),
     "radiation": ("solarrad", "radiation"),
     **{
         f"extra_{kind}_{n}": (f"{short}{ordinal}",)
@@ -35,41 +24,21 @@ _DAVIS = {
         for kind, short in (("temperature", "temp"), ("humidity", "hum"))
     },
 }
-_UNIT = r"(?:°|º|deg(?:rees)?[ _]?)?[CF]|celsius|fahrenheit|m/?s|m_s|km/?h|kph|mph|k(?:no)?ts?|%|pct|w/?_?m\^?[2²]"
-_TRAILING_UNIT = re.compile(rf"\s*[(\[]\s*([^)\]]*?)\s*[)\]]\s*$|(?:[\s_]+|(?=[°º%]))({_UNIT})\s*$", re.IGNORECASE)
-_ZONE = re.compile(r"\b(?:UTC|GMT)\s*(?:([+-])\s*(\d\d?)(?::?(\d\d))?)?", re.IGNORECASE)
 _BESIDE_THE_CLOCK = ("ampm", "zone", "timezone", "tz")
 
 
-def key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+class Choice(NamedTuple):
+    """By the columns' numbers."""
+
+    time: list[int]
+    """Their cells, with spaces between, make a row's time."""
+    variables: dict[str, list[int]]
+    """Only an actuator can have several."""
+    unused: list[int]
 
 
-def split_unit(name: str) -> tuple[str, str]:
-    """The keys of a column's name and of what stands at its end as a unit would. "(outside)" is part of the name."""
-    found = _TRAILING_UNIT.search(name)
-    unit = key((found[1] or found[2] or "").replace("%", "pct")) if found else ""
-    if not found or re.fullmatch("|".join(_PLACES.values()), unit):
-        return key(name), ""
-    return key(name[: found.start()]), unit
-
-
-def stated_offset(name: str) -> int | None:
-    """The seconds from UTC that a time column's name gives, as in "Time (UTC+2)"."""
-    found = _ZONE.search(name.replace("_", " "))
-    return found and int((found[1] or "") + "60") * (60 * int(found[2] or 0) + int(found[3] or 0))
-
-
-def _meaning(name: str) -> str | None:
-    bare = split_unit(_ZONE.sub("", name[:200]))[0]
-    return next((meaning for meaning, pattern in _PATTERNS.items() if re.fullmatch(pattern, bare)), None)
-
-
-def how_familiar(names: list[str], hints: Hints) -> tuple[int, int]:
-    """Highest for the header row."""
-    asked = {key(column) for _, column in hints.columns}
-    known = {_meaning(name) or key(name) for name in names if _meaning(name) or key(name) in asked}
-    return len(known), sum(name.strip()[:1].isalpha() for name in names)
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(names)[:LONGEST_LIST]
 
 
 def is_history(names: list[str]) -> bool:
@@ -103,52 +72,70 @@ def _from_console(found: dict[str, int], hints: Hints, notes: list[str]) -> dict
 def _asked_for(names: list[str], hints: Hints) -> dict[str, list[int]]:
     asked: dict[str, list[int]] = {}
     for variable, wanted in hints.columns:
-        exact = [i for i, name in enumerate(names) if name == wanted.strip()]
-        for column in exact or [i for i, name in enumerate(names) if key(name) == key(wanted)]:
+        for column in matching(wanted, names):
             asked.setdefault(variable, []).append(column)
     return asked
 
 
-def _recognised(names: list[str], hints: Hints, taken: set[int]) -> dict[str, list[int]]:
+def recognised(names: list[str], hints: Hints, taken: set[int]) -> dict[str, list[int]]:
+    """By meaning."""
     found: dict[str, list[int]] = {}
     place = "_out" if hints.station == "outside" else "_in"  # of a plain "Temperature"
     for column, name in enumerate(names):
-        if (meaning := _meaning(name)) and column not in taken:
-            found.setdefault(meaning + place * (meaning in _AIR), []).append(column)
+        if (meaning := meaning_of(name)) and column not in taken:
+            found.setdefault(meaning + place if meaning in AIR else meaning, []).append(column)
     return found
 
 
-def choose(names: list[str], hints: Hints, notes: list[str]) -> tuple[list[int], dict[str, list[int]]]:
-    """The one or two columns of the time, and the columns of each variable. Only an actuator can have several."""
+def _time_columns(sheet: Sheet, asked: list[int] | None, found: dict[str, list[int]]) -> list[int]:
+    names, dates, clocks = sheet.names, found.get("date", []), found.get("time", [])
+    if len(clocks) > 1 and not asked:
+        both = f"{names[clocks[0]]!r} and {names[clocks[1]]!r}"
+        raise ValueError(f"{both} could each be the time; choose with --column time=NAME")
+    time = asked or [*dates[:1], *clocks] or [0]
+    if len(time) == 1 and _is_a_date_beside_its_clock(sheet, time[0]):
+        time = [time[0], time[0] + 1]
+    return time + [column for word in _BESIDE_THE_CLOCK for column, name in enumerate(names) if key(name) == word]
+
+
+def _is_a_date_beside_its_clock(sheet: Sheet, column: int) -> bool:
+    """Whatever the next column is called."""
+    if sheet.cells.empty or column + 1 >= len(sheet.names):
+        return False
+    date, clock = map(str, sheet.cells.iloc[len(sheet.cells) // 2, column : column + 2])
+    return ":" not in date.removesuffix("00:00:00") and re.match(r"\d\d?:\d\d", clock) is not None
+
+
+def _may_be_a_temperature(name: str) -> bool:
+    return "temp" in key(name) or split_unit(name)[1] in ("c", "f")
+
+
+def choose(sheet: Sheet, hints: Hints, notes: list[str], only_those_asked_for: bool = False) -> Choice:
+    names = sheet.names
     asked = _asked_for(names, hints)
-    found = _recognised(names, hints, {column for columns in asked.values() for column in columns})
-    dates, clocks = found.pop("date", []), found.pop("time", [])
-    if len(clocks) > 1 and "time" not in asked:
-        raise ValueError(
-            f"{names[clocks[0]]!r} and {names[clocks[1]]!r} could each be the time; choose with --column time=NAME"
-        )
-    time = asked.pop("time", None) or [*dates[:1], *clocks] or [0]
-    time += [column for word in _BESIDE_THE_CLOCK for column, name in enumerate(names) if key(name) == word]
+    found = recognised(names, hints, taken={column for columns in asked.values() for column in columns})
+    time = _time_columns(sheet, asked.pop("time", None), found)
+    usual = {} if only_those_asked_for else {name: columns for name, columns in found.items() if name in VARIABLES}
     davis = {} if {"t_in", "h_in"} <= asked.keys() and not hints.station else _davis_fields(names)
-    chosen = (_from_console(davis, hints, notes) if davis else found) | asked
+    chosen = (_from_console(davis, hints, notes) if davis else usual) | asked
     for variable, columns in chosen.items():
         if len(columns) > 1 and not (variable in asked and variable in ACTUATORS):
             both = " and ".join(repr(names[column]) for column in columns[:2])
             raise ValueError(f"{both} could each be {variable}; remove one, or choose with --column {variable}=NAME")
+
     used = {*time, *(column for columns in chosen.values() for column in columns)}
-    unused = [name for column, name in enumerate(names) if column not in used and name]
-    overlooked = (
-        not davis and hints.station != "outside" and "t_in" not in chosen and any("temp" in key(n) for n in unused)
-    )
-    if not chosen or overlooked:
+    unused = [column for column in range(len(names)) if column not in used]
+    unused_names = [names[column] for column in unused if names[column]]
+    needs_t_in = not (davis or only_those_asked_for or hints.station == "outside" or "t_in" in chosen)
+    if not chosen or (needs_t_in and any(map(_may_be_a_temperature, unused_names))):
+        wanted = "temperature" if hints.station == "outside" else "inside temperature"
         raise ValueError(
-            f"cannot tell which column is the {'inside ' * (hints.station != 'outside')}temperature; name the columns "
-            f'as in --column t_in="NAME" --column h_in="NAME". It has: {", ".join(unused)[:600]}'
+            f'cannot tell which column is the {wanted}; name the columns as in --column t_in="NAME" '
+            f'--column h_in="NAME". It has: {listed(unused_names)}'
         )
     if not is_history(names) or hints.columns:
-        notes.append(
-            ", ".join(f"{v} is {' or '.join(repr(names[c]) for c in chosen[v])}" for v in VARIABLES if v in chosen)
-        )
-    if unused and not davis:
-        notes.append(f"not used: {', '.join(unused)[:300]}")
-    return time, chosen
+        quoted = {name: " or ".join(repr(names[column]) for column in columns) for name, columns in chosen.items()}
+        notes.append(", ".join(f"{name} is {quoted[name]}" for name in VARIABLES if name in quoted))
+    if unused_names and not (davis or only_those_asked_for):
+        notes.append(f"not used: {listed(unused_names)}")
+    return Choice(time, chosen, unused)

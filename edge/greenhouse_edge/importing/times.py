@@ -3,50 +3,72 @@
 import re
 import time
 from datetime import UTC, date, datetime, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from dateutil import parser
 
 from greenhouse_edge.climate.arrays import Array
+from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
 from greenhouse_edge.importing.sheet import Hints
+from greenhouse_edge.importing.zones import offset_of_abbreviation, offsets_in_zone
 
-DAY = 86400
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 SPREADSHEET_EPOCH_DAYS = 25569
 EARLIEST, LATEST = 631152000, time.time() + 3650 * DAY  # no logger is older than 1990, and a far future is a misread
 ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 _NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{13})([.,]\d+)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/. ] ?(\d\d?)[-/. ] ?(\d{1,4})\.?|(\d{4})(\d\d)(\d\d)")
+# Not dateutil's job: it reads "GMT+0200" as two hours behind, and is too slow for a year of distinct clock times.
 _CLOCK = re.compile(
-    r"[t ]?(\d\d?):(\d\d?)(?::(\d\d?(?:[.,]\d+)?))?\s*(?:([ap])\.?\s?m?\.?)?"
-    r"\s*(z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?"
+    r"""[Tt\s]?(?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?
+    \s*(?:(?P<half>[AaPp])(?:\.?\s?[Mm])?\b\.?)?
+    \s*(?:(?P<utc>[Zz]|UTC|GMT|utc|gmt)|(?!OCT|SAT|SEPT|AUGUST)(?P<abbreviation>[A-Z]{1,4}T)\b)?
+    \s*(?:(?P<sign>[+-])(?P<hours_off>\d\d?):?(?P<minutes_off>\d\d)?\b)?
+    \s*(?:\(.*\))?(?P<rest>.*)""",
+    re.VERBOSE,
 )
+_DOTTED_CLOCK = re.compile(r"(?<=[\sT])(\d\d?)[.h](\d\d)(?:\.(\d\d))?\s*$")
+FARTHEST_OFFSET_SECONDS = 14 * HOUR
 
 
 class BadTime(ValueError):
     """Its argument is the part that could not be read."""
 
 
-def _clock(text: str) -> tuple[float, float]:
-    """Seconds after midnight, and the offset from UTC or NaN. A spreadsheet leaves midnight out."""
+class _Clock(NamedTuple):
+    seconds: float = 0.0
+    """After midnight."""
+    offset: float = np.nan
+    """From UTC."""
+    rest: str = ""
+    """What follows it, which is more of the date."""
+
+
+def _clock(text: str, zone: tzinfo | None) -> _Clock:
+    """A spreadsheet leaves midnight out."""
     if not text.strip():
-        return 0, np.nan
-    found = _CLOCK.fullmatch(text.lower().strip())
-    if not found:
+        return _Clock()
+    if not (found := _CLOCK.fullmatch(text.strip())):
         raise BadTime(text)
-    hour, minute, second, half = int(found[1]), int(found[2]), float((found[3] or "0").replace(",", ".")), found[4]
-    if minute > 59 or second > 60 or (hour > 12 if half else 60 * hour + minute > 1440):
+    hour, minute, second = int(found["hour"]), int(found["minute"]), float((found["second"] or "0").replace(",", "."))
+    if minute > 59 or second > 60 or (hour > 12 if found["half"] else HOUR * hour + MINUTE * minute > DAY):
         raise BadTime(text)
-    hour = hour % 12 + 12 * (half == "p") if half else hour
-    offset = int(found[6] + "60") * (60 * int(found[7]) + int(found[8] or 0)) if found[6] else 0 if found[5] else np.nan
-    if abs(offset) > 14 * 3600:
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"] in "Pp" else 0)
+    offset = 0.0 if found["utc"] else np.nan
+    if found["sign"]:
+        offset = int(f"{found['sign']}1") * (HOUR * int(found["hours_off"]) + MINUTE * int(found["minutes_off"] or 0))
+    elif found["abbreviation"]:
+        offset = offset_of_abbreviation(found["abbreviation"], zone)
+    if abs(offset) > FARTHEST_OFFSET_SECONDS:
         raise BadTime(text)
-    return 3600 * hour + 60 * minute + second, offset
+    return _Clock(HOUR * hour + MINUTE * minute + second, offset, found["rest"])
 
 
 def _day(text: str, order: str) -> int:
-    text = text.strip(" ,T\t")
+    text = text.strip(" ,-\t").removesuffix("T")
     try:
         if found := _NUMERIC_DATE.fullmatch(text):
             parts = [part for part in found.groups() if part]
@@ -93,7 +115,7 @@ def _days(texts: list[str], order: str | None, notes: list[str]) -> Array:
     return readings[best[0]]
 
 
-def _as_written(cells: list[str], order: str | None, notes: list[str]) -> tuple[Array, Array]:
+def _as_written(cells: list[str], hints: Hints, notes: list[str]) -> tuple[Array, Array]:
     """Seconds on the file's own clock, and its offset from UTC, NaN where it gives none."""
     if _NUMBER.fullmatch(cells[0].strip()):
         if wrong := next((cell for cell in cells if not _NUMBER.fullmatch(cell.strip())), None):
@@ -103,65 +125,31 @@ def _as_written(cells: list[str], order: str | None, notes: list[str]) -> tuple[
             notes.append("times are spreadsheet serial dates")
             return ((numbers - SPREADSHEET_EPOCH_DAYS) * DAY).round(), numbers * np.nan
         return numbers / (1000 if numbers[0] > LATEST else 1), numbers * 0
+    if not any(":" in cell for cell in cells):
+        cells = [_DOTTED_CLOCK.sub(lambda found: ":".join(filter(None, found.groups())), cell) for cell in cells]
     # Dates and clock times each repeat, so they are split apart and each distinct one is parsed once.
-    cuts = [cell.find(":") - 2 if ":" in cell else len(cell) for cell in cells]
-    date_of, dates = pd.factorize(np.array([cell[:cut] for cell, cut in zip(cells, cuts, strict=True)], object))
-    clock_of, clocks = pd.factorize(np.array([cell[cut:] for cell, cut in zip(cells, cuts, strict=True)], object))
-    seconds, offsets = np.array([_clock(text) for text in clocks])[clock_of].T
-    return DAY * _days(list(dates), order, notes)[date_of] + seconds, offsets
+    cuts = [max(cell.find(":") - 2, 0) if ":" in cell else len(cell) for cell in cells]
+    clock_of, clock_texts = pd.factorize(np.array([cell[cut:] for cell, cut in zip(cells, cuts, strict=True)], object))
+    seconds, offsets, rests = zip(*(_clock(text, hints.timezone) for text in clock_texts), strict=True)
+    before = np.array([cell[:cut] for cell, cut in zip(cells, cuts, strict=True)], object)
+    date_of, dates = pd.factorize(before + " " + np.array(rests, object)[clock_of] if any(rests) else before)
+    days = _days(list(dates), hints.date_order, notes)
+    return DAY * days[date_of] + np.array(seconds)[clock_of], np.array(offsets)[clock_of]
 
 
-def _in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
-    """The offset of each local time, NaN where the rows' order does not tell which of a repeated hour it is in."""
-    naive = pd.DatetimeIndex(local.astype("datetime64[s]"))
-
-    def offsets(summer: bool, shift: pd.Timedelta) -> Array:
-        aware = naive.tz_localize(zone, ambiguous=np.full(len(naive), summer), nonexistent=shift)
-        return np.asarray((aware.tz_localize(None) - aware.tz_convert(None)).total_seconds())
-
-    # In the repeated hour the first is the old offset; in the skipped hour it is the new one.
-    first, second = offsets(True, pd.Timedelta(hours=1)), offsets(False, pd.Timedelta(hours=-1))
-    skipped = naive.tz_localize(zone, ambiguous=np.zeros(len(naive), bool), nonexistent="NaT").isna()
-    unclear, result = first != second, first.copy()
-    direction = 1 if np.sign(np.diff(local)).sum() >= 0 else -1
-    for day in np.unique((local[unclear] + 7200) // DAY):
-        rows = np.flatnonzero(unclear & ((local + 7200) // DAY == day))[::direction]
-        if skipped[rows[0]]:  # the logger changed its clock early or late, or never does
-            others = (local - first)[~unclear]
-            free = [
-                c
-                for c in (first, second)
-                if not ((others > (local - c)[rows].min() - 60) & (others < (local - c)[rows].max() + 60)).any()
-            ]
-            if not free:
-                raise ValueError(
-                    f"{naive[rows[0]]} never was in {zone}, so this clock does not follow daylight saving; "
-                    "give its fixed offset, as in --timezone=-05:00"
-                )
-            result[rows] = free[0][rows]
-            notes.append(
-                f"the clock changed to summer time at another hour than {zone} did, on {naive[rows[0]]:%Y-%m-%d}"
-            )
-        else:
-            passes = np.cumsum(np.diff(local[rows], prepend=-np.inf) <= 0)
-            result[rows] = np.where(passes, second[rows], first[rows]) if passes[-1] <= 1 else np.nan
-            if passes[-1] != 1:
-                how = (
-                    "is left out, since its rows are not in order"
-                    if passes[-1]
-                    else "is there once, and taken as the first"
-                )
-                notes.append(f"the repeated hour of {naive[rows[0]]:%Y-%m-%d} {how}")
-    return result
+def _line_with(part: str, cells: "pd.Series[str]") -> int:
+    """The first that has each word of the part that could not be read. An empty part is a date that is missing."""
+    has_it = cells.map(lambda cell: all(word in cell for word in part.split()))
+    is_suspect = has_it if part.strip() else cells.str.match(r"\s*\d\d?:")
+    return int(cells.index[int(is_suspect.to_numpy().argmax())])
 
 
 def read_times(cells: "pd.Series[str]", hints: Hints, stated: int | None, notes: list[str]) -> tuple[Array, Array]:
     """Unix seconds, and the offsets from UTC to write them back with."""
     try:
-        local, offsets = _as_written(cells.tolist(), hints.date_order, notes)
+        local, offsets = _as_written(cells.tolist(), hints, notes)
     except BadTime as error:
-        part = error.args[0]
-        line = cells.index[cells.str.contains(part, regex=False) if part else cells.str.match(r"\s*\d\d?:")][0]
+        line = _line_with(error.args[0], cells)
         raise ValueError(
             f"line {line}: cannot read {cells[line]!r} as a date and time, like 2025-06-30 14:05"
         ) from None
@@ -172,7 +160,7 @@ def read_times(cells: "pd.Series[str]", hints: Hints, stated: int | None, notes:
             offsets[naive] = stated
             notes.append(f"times are {stated / 3600:+g} hours from UTC, as the header says")
         elif hints.timezone:
-            offsets[naive] = _in_zone(local[naive], hints.timezone, notes)
+            offsets[naive] = offsets_in_zone(local[naive], hints.timezone, notes)
             notes.append(f"times are in {hints.timezone}")
         else:
             raise ValueError(
