@@ -12,7 +12,7 @@ from greenhouse_edge.messages import Decision
 from greenhouse_edge.services.control import control_service
 from greenhouse_edge.services.run import forecast_service
 from greenhouse_edge.system.clock import SteppedClock, utc
-from greenhouse_edge.web.password import set_password
+from greenhouse_edge.web.login.password import set_password
 from tests.parts import NOON, Subscriber, eventually, write_config
 
 NASTY = '<img src=x onerror="document.title=1">}}'

@@ -218,6 +218,9 @@ class Decision(Message):
     target_h_in: float | None
     changes: dict[str, dict[str, float]] = {}
     """The targets that have been changed over MQTT, by place."""
+    planned_t_in: float | None = None
+    planned_h_in: float | None = None
+    """What the plan that is being followed expects in half an hour."""
     overrides: dict[Output, ByHand] = {}
     """Also those that have to wait for a limit; `rules` shows which do."""
     room: dict[Output, Room] = {}
@@ -299,6 +302,8 @@ class TargetsInUse(Message):
     changes: dict[str, dict[str, float]]
     undos: int
     """How many changes can be undone."""
+    dropped: list[str] = []
+    """For a day after a start: the changes that no longer fitted the config file, and why."""
 
 
 class Reply(Message):
@@ -311,11 +316,14 @@ class Reply(Message):
     accepted: bool
     text: str
     id: str | None = None
-    by: str | None = None
+    by: str | None = Field(None, max_length=64)
 
 
 Level = Literal["alarm", "warning", "manual", "note", "well"]
 """How much something needs the grower, beginning with the most."""
+
+
+LONGEST_HEADLINE = 300
 
 
 class Summary(Message):
@@ -325,7 +333,7 @@ class Summary(Message):
     time: AwareDatetime
     valid_until: AwareDatetime
     level: Level
-    headline: str = Field(max_length=300)
+    headline: str = Field(max_length=LONGEST_HEADLINE)
     t_in: float | None
     h_in: float | None
     page: str | None = Field(pattern="^https?://", max_length=300)

@@ -15,7 +15,7 @@ import requests
 
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.importing.reader import read_history
-from greenhouse_edge.web.password import set_password
+from greenhouse_edge.web.login.password import set_password
 from greenhouse_training.demo.broker import LOOPBACK, free_port
 from tests.benchmarks.footprint import AIR, figure, fill, until_quiet
 from tests.parts import GREENHOUSE, Mosquitto, Subscriber, eventually, write_config

@@ -75,6 +75,10 @@ class Site:
         except urllib.error.HTTPError as error:
             return json.load(error)
 
+    def front_page(self):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return opener.open(f"http://127.0.0.1:{self.page}/").read().decode()
+
     def complains_everywhere(self, words):
         eventually(lambda: words in str(self.get("health")["problems"]))
         results = [greenhouse(command, "--config", self.config) for command in ("status", "doctor")]
@@ -125,7 +129,7 @@ def test_an_acknowledged_frost_is_still_shown_after_a_restart(site, inside):
         house.stop(role)
     for role in ("control", "run"):
         house.start(role)
-    assert [(a["name"], a["acknowledged"]) for a in eventually(lambda: house.get("now")["alarms"])] == [("frost", True)]
+    assert eventually(lambda: all(text in house.front_page() for text in ("Too cold", "It is acknowledged")))
     status = greenhouse("status", "--config", house.config)
     assert (status.returncode, "ALARM     frost" in status.stdout) == (1, True)
 
@@ -144,7 +148,7 @@ def test_a_hot_house_needs_a_watcher_even_if_it_never_had_one(site, inside, alar
     house = site(alarms)
     inside.fields |= {"outside_temperature": 41}
     house.start("run")
-    eventually(lambda: "forecast" in house.get("now"))
+    eventually(lambda: "41.0" in house.front_page() and house.subscriber.json("forecast"))
     assert house.get("health")["healthy"] == healthy
 
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.config import load_config
-from greenhouse_edge.web.addresses import listening_host
-from greenhouse_edge.web.password import read_password
+from greenhouse_edge.web.login.password import read_password
+from greenhouse_edge.web.serving.addresses import listening_host
 from tests.parts import Subscriber, eventually, greenhouse, write_config
 
 

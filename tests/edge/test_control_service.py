@@ -87,7 +87,7 @@ def test_commands_are_renewed_never_retained_and_checked(bench):
     bench.relay.stuck = True
     bench.minutes(9, 15)
     assert [(a["name"], a["text"]) for a in bench.relay.json("alarm")] == [
-        ("not_following:east", "east was told 0%, and reports 100%")
+        ("not_following:east", "east should be off, and reports on")
     ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from greenhouse_edge.forecast.prediction import uninformed
-from greenhouse_edge.history.store import Cursor, DeviceChange, Store
+from greenhouse_edge.history.store import ControlRecord, Cursor, DeviceChange, Store
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.messages import Decision
 from greenhouse_edge.system.clock import utc
@@ -68,7 +68,7 @@ def test_a_database_from_before_a_variable_opens_and_gets_its_column(tmp_path):
 def test_many_devices_changes_move_with_the_clock_and_are_all_read(tmp_path):
     changes = [DeviceChange(NOON - 99 + second, f"fan{n}", 100, 0) for second in range(99) for n in range(7)]
     with closing(Store(tmp_path)) as store:
-        store.add(*SAMPLES[0], clock_is_trusted=False, changes=changes)
+        store.add(*SAMPLES[0], clock_is_trusted=False, control=ControlRecord(changes=changes))
         store.move_times(3600, for_good=True)
         assert list(store.device_changes(0, 2 * NOON)) == [c._replace(time=c.time + 3600) for c in changes]
 
@@ -112,7 +112,7 @@ def test_export_and_backup_while_the_service_holds_the_database(tmp_path):
     (tmp_path / "state").mkdir()
     with closing(Store(tmp_path / "state")) as store:
         for time, values in (*SAMPLES, (NOON + 86400, {"t_in": 1})):
-            store.add(time, values, True, uninformed(time, values).message("m"), [decision])
+            store.add(time, values, True, uninformed(time, values).message("m"), ControlRecord([decision]))
         day = ("--from", "2026-06-01", "--to", "2026-06-01")
         greenhouse("export", "--config", config, "--out", tmp_path / "out", *day, check=True)
         greenhouse("backup", "--config", config, "--out", tmp_path / "copy", check=True)

@@ -108,7 +108,7 @@ def test_the_latest_word_counts(house):
 def test_the_message_shows_what_differs_from_the_file_and_what_is_inherited(house):
     reply = house.set(place="base", heat_below=17, vpd=0.4, id="7", by="a test")
     assert (reply.id, reply.by) == ("7", "a test")
-    assert reply.text == "Usual targets: “Heat below” is 17.0 °C, “Lowest VPD” is 0.40 kPa"
+    assert reply.text.startswith("Usual targets: “Heat below” was 16 °C, and is now 17 °C; ")
     day = house.targets.places[house.targets.in_force]
     assert (day.name, day.own) == ("From 06:00", [])
     assert day.targets == {"heat_below": 17, "temperature": 26, "vpd": 0.4}
@@ -120,7 +120,7 @@ def test_the_message_shows_what_differs_from_the_file_and_what_is_inherited(hous
 @pytest.mark.parametrize(
     ("request_", "cause"),
     [
-        ({"place": NIGHT, "heat_below": 21.5}, "From 20:00: heat_below (21.5) must be at least 1 °C below"),
+        ({"place": NIGHT, "heat_below": 21.5}, "From 20:00: heat_below (21.5) must be at least 1 degree below"),
         ({"place": "base", "heat_below": 23.5}, "1 November to 29 February, from 06:00: heat_below"),
         ({"place": NIGHT, "heat_below": 5}, "must be above frost_limit (8)"),
         ({"place": DAY, "temperature": 34}, "inside frost_limit (8) and heat_limit (35)"),
@@ -140,6 +140,28 @@ def test_a_later_edit_of_the_file_wins_over_a_change_to_the_same_target_only(hou
     house.set(place=WINTER, temperature=21)
     house.restart(FILE.replace("temperature = 22", "temperature = 19").replace('"11-01"', '"11-15"'))
     assert (house.ceilings, house.targets.changes) == ([26, 19, 24], {NIGHT: {"heat_below": 13}})
+
+
+def test_after_an_edit_of_the_file_only_the_change_that_contradicts_it_is_dropped_and_that_is_said(house):
+    house.set(place="base", heat_below=18)
+    house.set(place=DAY, temperature=32)
+    house.restart(FILE.replace("[control]", "[control]\nheat_limit = 33"))
+    assert (house.targets.changes, house.targets.undos) == ({"base": {"heat_below": 18}}, 0)
+    assert "heat_limit (33)" in house.targets.dropped[0]
+
+
+def test_a_change_to_every_period_gives_way_to_the_file_like_any_other(house):
+    house.set(temperature=23)
+    house.set(place=NIGHT, temperature=None)
+    house.restart(FILE.replace("temperature = 24", "temperature = 25"))
+    assert house.ceilings == [23, 22, 25]
+
+
+def test_the_reply_says_what_was_undone_and_when_a_change_has_no_effect(house):
+    house.set(place=DAY, temperature=27)
+    assert house.set(place="base", temperature=20).text.endswith("is now 20 °C, but every period has its own")
+    assert "undone. Usual targets: “Cool above” was 20 °C, and is now 26 °C" in house.set(undo=True).text
+    assert house.set(place=DAY, temperature=27).text == "The targets were like that already"
 
 
 def test_the_planner_sees_a_change_to_a_period_that_is_still_to_come(house):

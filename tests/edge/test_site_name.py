@@ -110,7 +110,8 @@ def test_the_first_house_gets_its_name_back_after_a_power_cut(farm):
 
 def test_a_copied_card_is_a_second_house(farm):
     first = farm.working("first", "run")
-    shutil.copytree(farm.folder / "first/state", farm.folder / "second/state")
+    being_written = shutil.ignore_patterns("history.*")
+    shutil.copytree(farm.folder / "first/state", farm.folder / "second/state", ignore=being_written)
     assert is_refused(farm.start("second", "run"))
     assert (farm.temperatures(), first.poll()) == ({COLD}, None)
 

@@ -205,7 +205,7 @@ def test_the_band_follows_the_season_and_the_period(story, time, band):
 def test_a_request_that_contradicts_a_season_is_refused(story):
     request = {"topic": "control/set", "payload": {"temperature": 18}}
     [refusal] = story(f"{JULY}T12:00", HEATERS, settings=SEASONS).once(t_in=20, requests=[request])["refused"]
-    assert "February, from 08:00: heat_below (18) must be at least 1 °C below temperature (18)" in refusal
+    assert "February, from 08:00: heat_below (18) must be at least 1 degree below temperature (18)" in refusal
 
 
 @pytest.mark.parametrize(("first", "second", "heats"), [(5, 37, True), (30, 6, False)])

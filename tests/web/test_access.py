@@ -1,5 +1,6 @@
 """Who can see the page and act on it, and what no client can do to the service."""
 
+import os
 import socket
 from contextlib import ExitStack
 from urllib.parse import urlsplit
@@ -7,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from greenhouse_edge.config import load_config
-from greenhouse_edge.web.addresses import listening_host
-from greenhouse_edge.web.password import read_password, set_password
+from greenhouse_edge.web.login.password import read_password, set_password
+from greenhouse_edge.web.serving.addresses import listening_host
 from tests.parts import LOOPBACK, greenhouse, write_config
 from tests.running_site import PASSWORD
 
@@ -78,7 +79,7 @@ def test_a_login_outlasts_a_restart_but_not_a_logout_a_new_password_or_three_mon
 
 
 def test_guessing_is_slow_also_from_many_addresses_and_no_password_is_kept_or_logged(site, caplog, monkeypatch):
-    monkeypatch.setattr("greenhouse_edge.web.password.ITERATIONS", 10)
+    monkeypatch.setattr("greenhouse_edge.web.login.password.ITERATIONS", 10)
     set_password(site.config.site.state_dir, PASSWORD)
 
     def attempt(password, client):
@@ -133,6 +134,15 @@ def test_behind_a_tls_proxy_the_cookie_is_for_https_only(site):
     proxy = {"Host": "glass.example", "Origin": "https://glass.example", "X-Forwarded-Proto": "https"}
     answer = site.browser.post(local + "login", {"password": PASSWORD}, headers=proxy, allow_redirects=False)
     assert "Secure" in answer.headers["Set-Cookie"]
+    assert "greenhouse_healthy" not in site.new_browser().get(local + "metrics", headers=proxy | FROM_THE_NETWORK).text
+
+
+def test_setting_the_password_under_sudo_leaves_the_folder_to_the_service(tmp_path):
+    (state := tmp_path / "state").mkdir()
+    service = os.geteuid() or 1234  # only root can give a folder away
+    os.chown(state, service, -1)
+    set_password(state, PASSWORD)
+    assert [path.stat().st_uid for path in (state, state / "password.json")] == [service, service]
 
 
 def test_the_password_command(tmp_path):

@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from greenhouse_edge.history.store import Store
-from greenhouse_edge.web.password import set_password
+from greenhouse_edge.web.login.password import set_password
 from greenhouse_training.demo.broker import LOOPBACK, free_port
 from tests.parts import NOON, Subscriber, eventually, is_listening, write_config
 from tests.running_site import NASTY, PASSWORD
@@ -165,7 +165,7 @@ def test_logging_in_looking_and_acting(page, house):
     )
     expect(card.get_by_label("Heat below")).to_have_value("76.5")
     change_target(page, "Heat below", "64")
-    comes_to_show(page, "#outcome", "Done. Usual targets: “Heat below” is 64.0 °F.")
+    comes_to_show(page, "#outcome", "Done. Usual targets: “Heat below” was 60.8 °F, and is now 64.0 °F.")
 
     for role in ("run", "control"):
         house.stop(role)
@@ -176,7 +176,7 @@ def test_logging_in_looking_and_acting(page, house):
     comes_to_show(page, "#outcome", "undone")
     expect(card).not_to_contain_text("Changed")
     go_to(page, "Log")
-    expect(page.locator("#events")).to_contain_text("is undone. Asked by the page, from 127.0.0.1")
+    expect(page.locator("#events")).to_contain_text("is now 60.8 °F. Asked by the page, from 127.0.0.1")
 
 
 def test_an_alarm_a_setting_that_must_wait_and_every_view_at_every_size(page, house):

@@ -119,6 +119,13 @@ def test_imported_days_show_too_and_a_live_reading_goes_before_an_imported_one(s
     assert readings(site, "date=2026-02-28", "Extractors on")["Sat 28 Feb, 12:00"] == "50 %"
 
 
+def test_what_the_plan_had_expected_is_drawn_at_the_time_that_it_was_for(site):
+    with database(site, "history.sqlite") as live:
+        live.execute("UPDATE decisions SET planned_t_in = 19 WHERE time = ?", (at("2026-03-10T09:00"),))
+    planned = readings(site, "date=2026-03-10", "Planned 30 minutes before")
+    assert {time: text for time, text in planned.items() if text != "–"} == {"Tue 10 Mar, 09:30": "19.0 °C"}
+
+
 def test_a_history_of_the_first_release_shows(site_with, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "released/state", tmp_path / "state")
     site = site_with("")
@@ -165,9 +172,9 @@ def test_the_log_has_each_event_once_with_its_time_also_over_a_restart(site_with
         "13:01 Refused. Usual targets: “Cool above” (49.0 °C) must lie 2.0 °C inside the frost limit (8.0 °C) and the "
         "heat limit (35.0 °C).",
         "13:02 The heat limit has taken over: it is 36.0 °C, and the heat limit is 35.0 °C.",
-        "13:07 Too hot: 36.0 °C inside; the limit is 35.0 °C.",
+        "13:02 Too hot: 36.0 °C inside; the limit is 35.0 °C.",
+        "13:08 A device does not obey (shade): shade should be drawn, and reports nothing.",
         "13:09 Shade back to automatic, as time ran out.",
-        "13:13 A device does not obey: shade was told 100%, and reports nothing.",
         "13:22 The heat limit no longer applies.",
-        "13:22 “Too hot” is over: 26.0 °C inside; the limit is 35.0 °C.",
+        "13:22 The alarm “Too hot” is over.",
     ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from greenhouse_edge.climate.kinds import KINDS
 from greenhouse_edge.climate.variables import SECOND_SENSORS, TABLE
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.equipment import Device
 from greenhouse_edge.control.inputs import Inputs
 from greenhouse_edge.messages import FAULT_TEXTS, DeviceState
 
@@ -52,15 +53,16 @@ def conditions(
     yield from _disagreement(inputs, now)
     yield from _batteries(inputs)
     yield from _findings(config, inputs)
-    yield from (_device(device.name, devices.get(device.name)) for device in config.devices)
+    yield from (_device(device, devices.get(device.name)) for device in config.devices)
 
 
-def _device(name: str, state: DeviceState | None) -> Condition:
+def _device(device: Device, state: DeviceState | None) -> Condition:
+    name, words_for = device.name, KINDS[device.output].state
     if state is None:
         return Condition(f"not_following:{name}", None, f"{name} is waiting for its order")
-    reported = "nothing" if state.reported is None else f"{state.reported:.0%}"
+    reported = "nothing" if state.reported is None else words_for(state.reported)
     raised = None if state.following is None else not state.following
-    text = f"{name} was told {state.commanded:.0%}, and reports {reported}"
+    text = f"{name} should be {words_for(state.commanded)}, and reports {reported}"
     return Condition(f"not_following:{name}", raised, text, clears_after_seconds=DEVICE_RECOVERY_SECONDS)
 
 

@@ -27,7 +27,7 @@ def password(config: Path, remove: bool) -> None:
     """Set the page's password, and log everyone out."""
     from greenhouse_edge.commissioning.page_access import open_the_page
     from greenhouse_edge.config import load_config
-    from greenhouse_edge.web.password import remove_password
+    from greenhouse_edge.web.login.password import remove_password
 
     loaded = load_config(config)
     if remove:

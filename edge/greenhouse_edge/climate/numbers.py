@@ -14,12 +14,6 @@ def ramp(value: float, zero_at: float, one_at: float) -> float:
     return clamp((value - zero_at) / (one_at - zero_at))
 
 
-def in_hours_and_minutes(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / MINUTE), 60)
-    parts = [f"{count} {unit}{'s' * (count > 1)}" for count, unit in ((hours, "hour"), (minutes, "minute")) if count]
-    return " ".join(parts) or "under a minute"
-
-
 def smoothed(before: float, value: float, seconds: float, memory_seconds: float) -> float:
     """One step of a moving average."""
     return before + (value - before) * seconds / (seconds + memory_seconds)

@@ -30,8 +30,8 @@ from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.system.clock import Clock, utc
 from greenhouse_edge.system.errors import UserError, log
 from greenhouse_edge.system.lifecycle import is_running
-from greenhouse_edge.web.addresses import ON_THIS_COMPUTER, listening_host, public_address
-from greenhouse_edge.web.password import UNREADABLE, read_password
+from greenhouse_edge.web.login.password import UNREADABLE, read_password
+from greenhouse_edge.web.serving.addresses import ON_THIS_COMPUTER, listening_host, public_address
 
 LEAST_FREE_BYTES = 200_000_000
 CLOCK_SECONDS = 300
@@ -215,9 +215,13 @@ def _page(config: Config) -> Iterator[Finding]:
     listening, password = listening_host(config), read_password(config.site.state_dir)
     host = ON_THIS_COMPUTER.get(listening, listening)
     if password is UNREADABLE:
-        yield Finding("FAIL", "page", "its password cannot be read; set it again with `greenhouse password`")
+        yield Finding(
+            "FAIL", "page", "its password cannot be read; set it again with `greenhouse password --config FILE`"
+        )
     elif password is None:
-        yield Finding("note", "page", "nothing can be changed from it until you run `greenhouse password`")
+        yield Finding(
+            "note", "page", "nothing can be changed from it until you run `greenhouse password --config FILE`"
+        )
     with (
         suppress(OSError, ValueError, LookupError, TypeError, HTTPException),
         closing(HTTPConnection(host, web.port, 3)) as page,

@@ -5,8 +5,14 @@ import ipaddress
 import ifaddr
 
 from greenhouse_edge.config import Config
-from greenhouse_edge.web.addresses import ON_THIS_COMPUTER, address_of, is_loopback, listening_host, public_address
-from greenhouse_edge.web.password import random_password, set_password
+from greenhouse_edge.web.login.password import random_password, set_password
+from greenhouse_edge.web.serving.addresses import (
+    ON_THIS_COMPUTER,
+    address_of,
+    is_loopback,
+    listening_host,
+    public_address,
+)
 
 
 def open_the_page(config: Config, password: str | None = None) -> str:

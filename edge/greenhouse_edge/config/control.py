@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from greenhouse_edge.climate.wording import degrees
 from greenhouse_edge.config.base import Celsius, Fraction
 from greenhouse_edge.config.targets import DailyTargets, Period, Season, Targets
 from greenhouse_edge.system.errors import log
@@ -99,13 +100,13 @@ class Control(DailyTargets):
         temperature, heat_below = targets.temperature or 0, targets.heat_below
         if not self.frost_limit + LIMIT_MARGIN_CELSIUS <= temperature <= self.heat_limit - LIMIT_MARGIN_CELSIUS:
             raise ValueError(
-                f"{where}temperature ({temperature:g}) must lie {LIMIT_MARGIN_CELSIUS:g} °C inside frost_limit "
-                f"({self.frost_limit:g}) and heat_limit ({self.heat_limit:g})"
+                f"{where}temperature ({temperature:g}) must lie {degrees(LIMIT_MARGIN_CELSIUS)} inside "
+                f"frost_limit ({self.frost_limit:g}) and heat_limit ({self.heat_limit:g})"
             )
         if heat_below is not None and heat_below > temperature - NARROWEST_BAND_CELSIUS:
             raise ValueError(
-                f"{where}heat_below ({heat_below:g}) must be at least {NARROWEST_BAND_CELSIUS:g} °C below temperature "
-                f"({temperature:g}), or the house would be heated and cooled in turn"
+                f"{where}heat_below ({heat_below:g}) must be at least {degrees(NARROWEST_BAND_CELSIUS)} below "
+                f"temperature ({temperature:g}), or the house would be heated and cooled in turn"
             )
         if heat_below is not None and heat_below <= self.frost_limit:
             raise ValueError(f"{where}heat_below ({heat_below:g}) must be above frost_limit ({self.frost_limit:g})")

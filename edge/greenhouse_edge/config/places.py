@@ -8,8 +8,6 @@ from greenhouse_edge.config.control import Control
 from greenhouse_edge.config.targets import Period, Season, Targets
 
 BASE = "base"
-EVERYWHERE = "everywhere"
-"""Not a table. A change to it replaces that target in every season and period."""
 
 
 class Target(NamedTuple):
@@ -59,6 +57,12 @@ class Place(NamedTuple):
         table = self.period or self.season or settings
         return table.model_dump(include=set(TARGET_KEYS), exclude_none=True)
 
+    def is_overruled_in(self, settings: Control, target: str) -> bool:
+        """Whether each period under it sets this target itself."""
+        periods = [] if self.period else settings.plan_in(self.season).periods
+        its_kind = set(displaced_by([target]))
+        return bool(periods) and all(its_kind & Place(period=each).own_targets(settings).keys() for each in periods)
+
 
 def places_of(settings: Control) -> dict[str, Place]:
     places = []
@@ -73,17 +77,21 @@ def displaced_by(targets: Iterable[str]) -> list[str]:
     return [*named, *MEASURES_OF_MOISTURE] if set(named) & set(MEASURES_OF_MOISTURE) else named
 
 
+def everywhere(settings: Control, wish: Mapping[str, float | None]) -> dict[str, dict[str, float | None]]:
+    """For each place, what makes these targets hold all day and all year. None leaves a target to the file."""
+    wishes = {}
+    for id_, place in places_of(settings).items():
+        own = displaced_by(place.own_targets(settings))
+        wishes[id_] = {target: value if id_ == BASE or target in own else None for target, value in wish.items()}
+    return wishes
+
+
 def amended(settings: Control, changes: Mapping[str, Mapping[str, float]]) -> Control:
     """The hard limits stay where the file put them. The result has not been checked."""
-    everywhere = changes.get(EVERYWHERE, {})
 
     def changed(table: Table, place: Place, **more: object) -> Table:
-        values: dict[str, object] = dict.fromkeys(displaced_by(everywhere))
-        if place.id == BASE:
-            values |= everywhere
         own = changes.get(place.id, {})
-        values |= dict.fromkeys(displaced_by(own)) | dict(own)
-        return table.model_copy(update=values | more)
+        return table.model_copy(update=dict.fromkeys(displaced_by(own)) | dict(own) | more)
 
     def periods(season: Season | None) -> list[Period]:
         return [changed(period, Place(season, period)) for period in (season or settings).periods]

@@ -27,7 +27,7 @@ from greenhouse_edge.control.saved import Downtime, SavedController
 from greenhouse_edge.control.situation import CLEAR_SKY_W_M2, Situation, Weather
 from greenhouse_edge.control.supervisor import IMMEDIATE, Proposal, Transfer, rank, winners
 from greenhouse_edge.control.target_changes import TargetChanges
-from greenhouse_edge.messages import ByHand, Decision, Reading
+from greenhouse_edge.messages import JUDGED_MINUTES, ByHand, Decision, Reading
 from greenhouse_edge.requests import Override
 from greenhouse_edge.system.clock import Clock, utc
 
@@ -99,7 +99,7 @@ class Controller:
 
     def restore(self, saved: SavedController, downtime: Downtime) -> None:
         now = self._clock.monotonic()
-        self.targets.restore(saved.targets)
+        self.targets.restore(saved.targets, utc(self._clock.now()))
         for override in saved.overrides:
             minutes_left = max(override.minutes - downtime.at_most / MINUTE, 0)
             self._overrides.resume(override.model_copy(update={"minutes": minutes_left}), now)
@@ -300,6 +300,8 @@ class Controller:
         now, time = latest.situation, utc(latest.situation.weather.time)
         permitted = self._permitted(latest, now.orders)
         levels: Levels = {output: permitted.levels[output] for output in self._outputs}
+        plan = self.inputs.latest_plan if "plan" in latest.wishes.rules.values() else None
+        planned = min(plan.steps, key=lambda step: abs(step.minutes - JUDGED_MINUTES), default=None) if plan else None
         has_a_floor = bool(self._config.heaters) or now.goal.given_heat_below is not None
         return Decision(
             time=time,
@@ -317,6 +319,8 @@ class Controller:
             target_heat_below=round(now.goal.heat_below, 2) if has_a_floor else None,
             target_h_in=None if now.goal.humidity is None else round(now.goal.humidity, 1),
             changes=self.targets.present,
+            planned_t_in=planned.t_in if planned else None,
+            planned_h_in=planned.h_in if planned else None,
             overrides={
                 output: ByHand(level=level, until=utc(round(now.weather.time + ends - self._decided_at)))
                 for output, (level, ends) in self._overrides.held(self._decided_at).items()

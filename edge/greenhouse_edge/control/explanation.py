@@ -8,7 +8,7 @@ RULE_NAMES: dict[Rule, str] = {
     "heat": "the heat limit",
     "frost": "the frost limit",
     "override": "a setting made by hand",
-    "fallback": "control without the inside sensor",
+    "fallback": "emergency control",
     "feedback": "thermostat control",
     "plan": "the plan",
 }
@@ -20,14 +20,16 @@ def held_back(decision: Decision, output: Output) -> str | None:
     rule = decision.rules.get(output, "override")
     if decision.shadow:
         return "nothing is switched in shadow mode"
+    if decision.levels.get(output) == decision.overrides[output].level:
+        return None
     if rule != "override":
         return f"{RULE_NAMES[rule]} comes first"
     return decision.interlocks.get(output)
 
 
-def overrides_held_back(decision: Decision) -> list[str]:
-    return [
-        f"{KINDS[output].label} must wait, because {why}"
-        for output in decision.overrides
-        if (why := held_back(decision, output))
-    ]
+def newly_held_back(decision: Decision, before: Decision | None) -> list[str]:
+    """About the outputs that have been set by hand since the decision before."""
+    earlier = before.overrides if before else {}
+    fresh = [output for output, by_hand in decision.overrides.items() if by_hand != earlier.get(output)]
+    reasons = {output: why for output in fresh if (why := held_back(decision, output))}
+    return [f"{KINDS[output].label} must wait, because {why}" for output, why in reasons.items()]

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from greenhouse_edge.climate.kinds import KINDS, Levels, Output
-from greenhouse_edge.climate.numbers import MINUTE, in_hours_and_minutes
+from greenhouse_edge.climate.numbers import MINUTE
+from greenhouse_edge.climate.wording import in_hours_and_minutes
 from greenhouse_edge.requests import Override
 
 RECOVERY_SECONDS = 15 * MINUTE  # until the house has recovered, what it needs is the override's doing

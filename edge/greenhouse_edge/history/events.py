@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from greenhouse_edge.history.database import Database
 from greenhouse_edge.history.schema import LIVE_NAME
 
-EventKind = Literal["began", "ended", "acknowledged", "by_hand", "targets", "refused"]
+EntryKind = Literal["began", "ended", "acknowledged", "by_hand", "targets", "refused"]
 # Several events can share a second, and a page ends with a whole one.
 _PAGE = """
     SELECT * FROM events WHERE time < ?1
@@ -17,21 +17,21 @@ _PAGE = """
 """
 
 
-class Event(NamedTuple):
+class LogEntry(NamedTuple):
     """One line of the log."""
 
     time: int
-    kind: EventKind
+    kind: EntryKind
     text: str
     subject: str | None = None
     """What began or ended, such as `alarm:heat`."""
     asker: str | None = None
 
 
-def latest_events(folder: Path, before: float, count: int, unstored: Iterable[Event] = ()) -> list[Event]:
+def latest_events(folder: Path, before: float, count: int, unstored: Iterable[LogEntry] = ()) -> list[LogEntry]:
     """About `count` of them, oldest first. Raises UserError if the file cannot be read."""
     with closing(Database(folder / LIVE_NAME, "read")) as live:
-        stored = [Event(**row) for row in live.fetch(_PAGE, before, count)] if live.columns_of("events") else []
+        stored = [LogEntry(**row) for row in live.fetch(_PAGE, before, count)] if live.columns_of("events") else []
     since = stored[0].time if len(stored) >= count else 0
     waiting = [event for event in unstored if since <= event.time < before and event not in stored]
     return sorted([*stored, *waiting], key=lambda event: event.time)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from greenhouse_edge.climate.variables import Values
 from greenhouse_edge.history.clock_watch import ClockChange, ClockWatch
-from greenhouse_edge.history.events import Event
+from greenhouse_edge.history.events import LogEntry
 from greenhouse_edge.history.store import ControlRecord, DeviceChange, Store
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Message
 from greenhouse_edge.system.clock import Clock
@@ -44,7 +44,7 @@ class HistoryRecorder:
         self._changes: deque[DeviceChange] = deque(maxlen=MOST_CHANGES)
         self._actuators: Actuators | None = None
         self._newest_changes: dict[str, DeviceChange] = {}
-        self.unstored_events: tuple[Event, ...] = ()
+        self.unstored_events: tuple[LogEntry, ...] = ()
         """Other threads may read it."""
         self.is_failing = False
         """Whether the last sample could not be stored."""
@@ -64,7 +64,7 @@ class HistoryRecorder:
             self._note_silence()
             self._note_devices(message)
 
-    def log(self, events: Iterable[Event]) -> None:
+    def log(self, events: Iterable[LogEntry]) -> None:
         self.unstored_events = (*self.unstored_events, *events)[-MOST_EVENTS:]
 
     def add(self, sample: Sample) -> None:

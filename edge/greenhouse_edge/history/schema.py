@@ -12,7 +12,8 @@ from greenhouse_edge.system.errors import UserError
 LIVE_NAME = "history.sqlite"
 IMPORTED_NAME = "imported.sqlite"
 RELEASED_DECISION_COLUMNS = ("mode", *ALWAYS_DECIDED, "target_t_in", "target_h_in")
-DECISION_COLUMNS = tuple(dict.fromkeys((*RELEASED_DECISION_COLUMNS, "target_heat_below", *KINDS)))
+PLANNED_COLUMNS = ("planned_t_in", "planned_h_in")
+DECISION_COLUMNS = tuple(dict.fromkeys((*RELEASED_DECISION_COLUMNS, "target_heat_below", *KINDS, *PLANNED_COLUMNS)))
 # A new variable or kind of equipment gets its column when the file is next opened for writing.
 GROWING_TABLES = {"samples": VARIABLES, "displaced": VARIABLES, "decisions": DECISION_COLUMNS}
 # Entry n takes a database from version n to n + 1. Times are Unix seconds.

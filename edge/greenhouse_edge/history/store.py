@@ -13,7 +13,7 @@ from typing import NamedTuple
 from greenhouse_edge.climate.variables import FORECAST_COLUMNS, VARIABLES, Values
 from greenhouse_edge.history import schema, unconfirmed
 from greenhouse_edge.history.database import Database, Row
-from greenhouse_edge.history.events import Event
+from greenhouse_edge.history.events import LogEntry
 from greenhouse_edge.messages import Decision, Forecast, levels_of
 
 _CURSOR_TABLES = {True: "loggers", False: "unconfirmed_loggers"}  # by whether the clock was trusted
@@ -44,7 +44,7 @@ class ControlRecord(NamedTuple):
 
     decisions: Iterable[Decision] = ()
     changes: Iterable[DeviceChange] = ()
-    events: Iterable[Event] = ()
+    events: Iterable[LogEntry] = ()
 
 
 NOTHING_DONE = ControlRecord()
@@ -67,7 +67,7 @@ def _add_steering(database: sqlite3.Connection, control: ControlRecord) -> None:
     database.executemany("INSERT OR REPLACE INTO devices VALUES (?, ?, ?, ?)", control.changes)
 
 
-def _add_events(database: sqlite3.Connection, events: Iterable[Event]) -> None:
+def _add_events(database: sqlite3.Connection, events: Iterable[LogEntry]) -> None:
     database.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", events)
 
 

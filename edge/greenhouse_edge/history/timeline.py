@@ -15,6 +15,7 @@ from greenhouse_edge.history.recorder import RESTATE_SECONDS
 from greenhouse_edge.messages import JUDGED_MINUTES, RULES
 
 TARGET_COLUMNS = ("target_heat_below", "target_t_in", "target_h_in")
+AHEAD_SECONDS = 60 * JUDGED_MINUTES
 # A device's level is stored again every hour. If it has not been, the service had stopped.
 LEVEL_HOLDS_SECONDS = RESTATE_SECONDS + STEP_SECONDS
 FORECAST_LAYOUT = np.dtype([(name, "<i2") for name in FORECAST_COLUMNS])
@@ -25,6 +26,7 @@ Column = tuple[str, Array]
 class Timeline(NamedTuple):
     """Its columns are the variables, the targets, `rule:NAME`, `device:NAME`, `expected:t_in` and `expected:h_in`.
 
+    Those and `planned_t_in` and `planned_h_in` are what was foreseen for the step, JUDGED_MINUTES before it.
     A rule is 1 where it steered at all. A device has the mean of what it reported.
     """
 
@@ -42,6 +44,9 @@ def read_timeline(folder: Path, start: int, end: int, with_forecasts: bool = Fal
     ):
         columns = steps.filled(VARIABLES, [(imported, "samples"), (live, "samples")])
         columns |= steps.filled(TARGET_COLUMNS, [(live, "commands"), (live, "decisions")])
+        columns |= _Steps(start - AHEAD_SECONDS, end - AHEAD_SECONDS).filled(
+            schema.PLANNED_COLUMNS, [(live, "decisions")]
+        )
         columns.update(_rules(live, steps))
         columns.update(_devices(live, steps))
         columns.update(_expected(live, steps) if with_forecasts else ())
@@ -109,9 +114,11 @@ def _mean_levels(times: Array, levels: Array, edges: Array, stored_until: float)
 
 def _expected(live: Database, steps: _Steps) -> Iterator[Column]:
     """What had been forecast for each step, JUDGED_MINUTES before it."""
-    ahead, horizon = 60 * JUDGED_MINUTES, HORIZON_MINUTES.index(JUDGED_MINUTES)
+    horizon = HORIZON_MINUTES.index(JUDGED_MINUTES)
     columns = {"t_in": steps.blank(), "h_in": steps.blank()}
-    for time, hundredths in live.span("forecasts", "hundredths", steps.start - ahead, steps.end - ahead):
+    for time, hundredths in live.span(
+        "forecasts", "hundredths", steps.start - AHEAD_SECONDS, steps.end - AHEAD_SECONDS
+    ):
         for name, column in columns.items():
-            column[steps.index(time + ahead)] = np.frombuffer(hundredths, FORECAST_LAYOUT)[horizon][name] / 100
+            column[steps.index(time + AHEAD_SECONDS)] = np.frombuffer(hundredths, FORECAST_LAYOUT)[horizon][name] / 100
     return ((f"expected:{name}", column) for name, column in columns.items())

@@ -13,6 +13,7 @@ import numpy as np
 from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.kinds import KINDS, Output
 from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
+from greenhouse_edge.climate.wording import degrees
 from greenhouse_edge.house.unknowns import ROW, STRENGTHS
 from greenhouse_edge.messages import FrozenModel
 
@@ -159,7 +160,7 @@ class Trials:
     def _accuse_sensor(self, time: float, miss: float) -> None:
         side = "warmer" if miss > 0 else "colder"
         text = (
-            f"the inside sensor reads {abs(miss):.1f} °C {side} than the weather and the equipment explain; "
+            f"the inside sensor reads {degrees(abs(miss))} {side} than the weather and the equipment explain; "
             "check it, the outside and solar sensors, the doors and the cover"
         )
         self._strike(time, SENSOR, text, [])

@@ -1,5 +1,8 @@
 """What each kind of alarm is called. An alarm's name is its kind, alone or before a colon."""
 
+from greenhouse_edge.climate.kinds import KINDS
+from greenhouse_edge.climate.variables import TABLE
+
 ALARM_TITLES = {
     "heat": "Too hot",
     "frost": "Too cold",
@@ -18,4 +21,10 @@ ALARM_TITLES = {
 
 
 def title_of(alarm_name: str) -> str:
-    return ALARM_TITLES.get(alarm_name.partition(":")[0], "Alarm")
+    kind, _, subject = alarm_name.partition(":")
+    title = ALARM_TITLES.get(kind, "Alarm")
+    if subject in TABLE:
+        return f"{title} ({TABLE[subject].label.lower()})"
+    if kind == "no_effect" and subject in KINDS:
+        return f"{title} ({KINDS[subject].label.lower()})"
+    return f"{title} ({subject})" if subject else title

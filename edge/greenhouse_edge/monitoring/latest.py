@@ -91,7 +91,7 @@ class LatestMessages:
         return score if score and now - score.time.timestamp() <= SCORE_SECONDS else None
 
     def problems(self, now: float) -> list[str]:
-        return self._forecast_problems(now) + self.controller_problems(now)
+        return self.forecast_problems(now) + self.controller_problems(now)
 
     def controller_is_up(self, now: float) -> bool:
         """Until it has its first reading, only its heartbeat shows it."""
@@ -117,7 +117,7 @@ class LatestMessages:
         at_a_limit = t_in is not None and not config.frost_alarm < t_in < config.heat_alarm
         return self._controller_has_run or at_a_limit or bool(config.alarms.notify or config.alarms.heartbeat_url)
 
-    def _forecast_problems(self, now: float) -> list[str]:
+    def forecast_problems(self, now: float) -> list[str]:
         reading = self.fresh_reading(now)
         forecast = self.valid(Forecast, now)
         if reading is None:

@@ -16,7 +16,7 @@ from greenhouse_edge.broker.connection import (
 )
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.controller import VALID_SECONDS
-from greenhouse_edge.control.explanation import overrides_held_back
+from greenhouse_edge.control.explanation import newly_held_back
 from greenhouse_edge.messages import Alarm, Decision, Heartbeat, Refusal, Reply
 from greenhouse_edge.monitoring.home_assistant import birth_topics
 from greenhouse_edge.requests import REQUESTS, Override
@@ -70,7 +70,7 @@ class ControlService:
     def step(self, arrived: list[Received]) -> None:
         for message in arrived:
             self._take(message)
-        undelivered = self._delivery.problems()
+        undelivered, decision_before = self._delivery.problems(), self.core.decision
         step = self.core.step(self.connection.connected.is_set(), undelivered)
         self._delivery.tell(step.alarms)  # first, since a stop can come at any moment, and saves only what is queued
         if step.decision:
@@ -85,7 +85,7 @@ class ControlService:
             self._beat()
         if self._clock.monotonic() >= self._save_due or self.core.essence() != self._saved_essence:
             self._save()
-        self._reply()
+        self._reply(decision_before)
 
     def _send(self, commands: list[Publication]) -> None:
         for topic, payload in commands:
@@ -107,13 +107,15 @@ class ControlService:
             except ValueError as error:
                 self._refuse(message.topic, str(error)[:LONGEST_PROBLEM])
 
-    def _reply(self) -> None:
+    def _reply(self, before: Decision | None) -> None:
         """Last in a step, so that whoever hears a reply already has the messages that show its effect."""
         for reply in self._replies:
-            if reply.of == Override.topic and reply.accepted and self.core.decision:
-                text = ". ".join([reply.text, *overrides_held_back(self.core.decision)])
-                reply = reply.model_copy(update={"text": text})
-            self.connection.publish(reply, 0)
+            texts = [reply.text]
+            if reply.accepted and reply.of == Override.topic and self.core.decision:
+                texts += newly_held_back(self.core.decision, before)
+            if reply.accepted and self._state_file.is_failing:
+                texts.append("It could not be saved, so a restart will undo it")
+            self.connection.publish(reply.model_copy(update={"text": ". ".join(texts)}), 0)
         self._replies = []
 
     def _refuse(self, topic: str, problem: str) -> None:

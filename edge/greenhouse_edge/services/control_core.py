@@ -21,6 +21,7 @@ from greenhouse_edge.control.controller import START_SECONDS, VALID_SECONDS, Con
 from greenhouse_edge.control.inputs import CLOCK_SKEW_SECONDS
 from greenhouse_edge.control.saved import Downtime
 from greenhouse_edge.messages import Actuators, Alarm, Decision, DeviceState, Forecast, Plan, Reading, Reply
+from greenhouse_edge.monitoring.alarm_kinds import title_of
 from greenhouse_edge.requests import REQUESTS, Acknowledge, Override, SetPoints
 from greenhouse_edge.services.control_state import SAVE_SECONDS, SavedState
 from greenhouse_edge.system.clock import Clock, utc
@@ -113,7 +114,7 @@ class Core:
                 return self.controller.overrule(request)
             case Acknowledge():
                 self.alarms.acknowledge(request.name)
-                return "The alarm is acknowledged" if request.name else "All alarms are acknowledged"
+                return f"“{title_of(request.name)}” is acknowledged" if request.name else "All alarms are acknowledged"
 
     def step(self, connected: bool, undelivered: Sequence[str] = ()) -> Step:
         """`undelivered` says why notifications fail, if they do."""

@@ -5,13 +5,14 @@ from typing import Any
 from greenhouse_edge.alarms.standing import ACKNOWLEDGED_SECONDS, SavedAlarm
 from greenhouse_edge.climate.numbers import clamp
 from greenhouse_edge.config import Config
-from greenhouse_edge.config.places import EVERYWHERE
 from greenhouse_edge.control.blind.evidence import SavedEvidence, Sighting
 from greenhouse_edge.control.limits import STORM_HOLD_SECONDS, SavedLimits
 from greenhouse_edge.control.situation import CLEAR_SKY_W_M2, Weather
-from greenhouse_edge.control.target_changes import SavedChanges
+from greenhouse_edge.control.target_changes import SavedChanges, TargetChanges
 from greenhouse_edge.messages import FrozenModel
 from greenhouse_edge.requests import Override, SetPoints
+from greenhouse_edge.system.clock import utc
+from greenhouse_edge.system.errors import log
 
 FULL_VENTILATION_CELSIUS = 15.0  # version 1 stored the inside temperature, plus this much for full ventilation
 
@@ -35,15 +36,24 @@ class VersionOne(FrozenModel):
     def converted(self, config: Config) -> dict[str, Any]:
         in_a_storm = self.calm_seconds < STORM_HOLD_SECONDS
         hours = [_sighting(config, time, shut) for time, shut in sorted(self.fallback.by_hour.values())]
-        everywhere = {target: value for target, value in self.set_points.named.items() if value is not None}
         return {
             "version": 2,
-            "targets": SavedChanges(present={EVERYWHERE: everywhere}),
+            "targets": self._targets(config),
             "overrides": [self.override],
             "limits": SavedLimits(seconds_since_storm=self.calm_seconds if in_a_storm else None),
             "alarms": {name: self._alarm(acknowledged) for name, acknowledged in self.alarms.items()},
             "evidence": SavedEvidence(hours=hours),
         }
+
+    def _targets(self, config: Config) -> SavedChanges:
+        """Its set points held in every period."""
+        changes = TargetChanges(config.site, config.control)
+        named = {target: value for target, value in self.set_points.named.items() if value is not None}
+        try:
+            changes.take(SetPoints.model_validate(named), utc(self.time))
+        except ValueError as error:
+            log.warning("dropping the set points that came over MQTT: %s", error)
+        return changes.saved()
 
     def _alarm(self, acknowledged: bool) -> SavedAlarm:
         seconds = ACKNOWLEDGED_SECONDS if acknowledged else 0

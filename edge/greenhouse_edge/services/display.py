@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from greenhouse_edge.broker.connection import Connection, Received
 from greenhouse_edge.config import Config
-from greenhouse_edge.history.events import Event, latest_events
+from greenhouse_edge.history.events import LogEntry, latest_events
 from greenhouse_edge.history.recorder import HistoryRecorder
 from greenhouse_edge.messages import Heartbeat, Message, Reading, Reply, Summary
 from greenhouse_edge.monitoring.houses import OtherHouses
@@ -14,7 +14,7 @@ from greenhouse_edge.monitoring.latest import LatestMessages
 from greenhouse_edge.system.clock import Clock
 from greenhouse_edge.system.errors import UserError
 from greenhouse_edge.web.asking import Asking
-from greenhouse_edge.web.server import WebServer
+from greenhouse_edge.web.serving.server import WebServer
 from greenhouse_edge.web.site import LiveSite
 
 EVENTS_RECALLED = 1000  # at a start, to know which alarms are in the log already
@@ -37,7 +37,7 @@ class Display:
             own_problems=self._problems,
             unstored_events=lambda: history.unstored_events,
         )
-        logged: list[Event] = []
+        logged: list[LogEntry] = []
         with suppress(UserError):  # the history reports its own faults
             logged = latest_events(config.site.state_dir, math.inf, EVENTS_RECALLED)
         self._journal = Journal(logged)
@@ -46,12 +46,12 @@ class Display:
         self.web.start()
 
     def hear(self, from_control: Message) -> None:
-        self._history.log(self._journal.events_of(from_control))
+        self._history.log(self._journal.entries_of(from_control, self._site.clock.now()))
         if isinstance(from_control, Reply):
             self._site.asking.hear(from_control)
 
     def hear_of_others(self, message: Received) -> None:
-        if self._site.houses.hear(message):
+        if self._site.houses.hear(message, self._site.clock.now()):
             self._summary = None
 
     def after_poll(self) -> None:
@@ -63,7 +63,8 @@ class Display:
         """Call it every few seconds, since silence is news too."""
         latest, now = self._site.latest, self._site.clock.now()
         if latest.get(Heartbeat):
-            self._history.log(self._journal.of_controller(now, latest.controller_is_up(now)))
+            has_broker = self._connection.connected.is_set()
+            self._history.log(self._journal.of_connections(now, has_broker, latest.controller_is_up(now)))
         summary = self._site.summary(self.web.address)
         if latest.get(Reading) and (self._summary is None or self._summary.headline != summary.headline):
             self._summary = summary

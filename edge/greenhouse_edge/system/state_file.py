@@ -19,6 +19,10 @@ class StateFile(Generic[State]):
         self._kind = kind
         self._fault_log = FaultLog(str(path))
 
+    @property
+    def is_failing(self) -> bool:
+        return self._fault_log.problem is not None
+
     def read(self, context: object = None) -> State | None:
         """`context` goes to the model's validators."""
         try:

@@ -1,5 +1,5 @@
 """The grower's page.
 
-`server` runs it on a thread of `run`, `app` lists its addresses, and `access` decides who may use each. A module in
-`views` gathers what its template shows. The page changes nothing itself: `asking` sends requests to the controller.
+`serving` runs it beside the service and lists its addresses, and `login` decides who may use each. A module in `views`
+gathers what its template shows. The page changes nothing itself: `asking` sends requests to the controller.
 """

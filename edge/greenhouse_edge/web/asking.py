@@ -14,7 +14,7 @@ from greenhouse_edge.system.clock import Clock, utc
 
 WAIT_SECONDS = 2.0  # then the page says that it is waiting, and looks again
 PATIENCE_SECONDS = 30.0  # `run` hears nothing while it waits for a silent console
-MOST_OUTCOMES = 32
+MOST_OUTCOMES = 32  # each is wanted for only a few seconds
 
 
 class Outcome(NamedTuple):
@@ -75,5 +75,8 @@ class Asking:
     def _begin(self, outcome: Outcome) -> str:
         id_ = secrets.token_hex(6)
         with self._changed:
-            self._outcomes = dict([*self._outcomes.items(), (id_, outcome)][-MOST_OUTCOMES:])
+            self._outcomes[id_] = outcome
+            if len(self._outcomes) > MOST_OUTCOMES:
+                oldest = next(iter(self._outcomes))
+                del self._outcomes[oldest]
         return id_

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
+from greenhouse_edge.actuators.device import TOLERANCE
 from greenhouse_edge.actuators.work import mean_level
 from greenhouse_edge.climate.kinds import KINDS, Kind, Output
 from greenhouse_edge.config.equipment import Device
 from greenhouse_edge.control.explanation import PROTECTIONS, RULE_NAMES
 from greenhouse_edge.messages import Actuators, ByHand, Decision, DeviceState, Plan, levels_of
 from greenhouse_edge.web.visit import Visit
-
-NOTICEABLE = 0.05  # a difference between an order and a report
 
 
 class DeviceRow(NamedTuple):
@@ -66,7 +65,7 @@ def _why(decision: Decision, output: Output) -> str:
     if decision.shadow:
         return f"Would be {KINDS[output].state(level)}"
     if output in decision.interlocks:
-        return f"Held back, because {decision.interlocks[output]}"
+        return f"Set so, because {decision.interlocks[output]}"
     rule = decision.rules[output]
     goes_without_saying = rule == "override" or (rule == decision.mode and rule not in PROTECTIONS)
     return "" if goes_without_saying else f"Decided by {RULE_NAMES[rule]}"
@@ -77,9 +76,9 @@ def _device_row(device: Device, state: DeviceState | None, decision: Decision | 
         return DeviceRow(device.name, "no word", is_wrong=False)
     words_for = KINDS[device.output].state
     is_ordered = decision is not None and not decision.shadow
-    told = f", but was told {words_for(state.commanded)}" if is_ordered else ""
+    told = f", but should be {words_for(state.commanded)}" if is_ordered else ""
     if state.reported is None:
         text = f"does not report{told}"
     else:
-        text = words_for(state.reported) + (told if abs(state.reported - state.commanded) > NOTICEABLE else "")
+        text = words_for(state.reported) + (told if abs(state.reported - state.commanded) > TOLERANCE else "")
     return DeviceRow(device.name, text, is_wrong=state.following is False)

@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from greenhouse_edge.config import Config
-from greenhouse_edge.history.events import Event
-from greenhouse_edge.messages import Reading, Summary
+from greenhouse_edge.history.events import LogEntry
+from greenhouse_edge.messages import LONGEST_HEADLINE, Reading, Summary
 from greenhouse_edge.monitoring.houses import OtherHouses
 from greenhouse_edge.monitoring.latest import LatestMessages
 from greenhouse_edge.monitoring.notices import Notice, notices_of, verdict_on
 from greenhouse_edge.system.clock import Clock, utc
 from greenhouse_edge.web.asking import Asking
-
-LONGEST_HEADLINE = 300
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class LiveSite:
     houses: OtherHouses
     asking: Asking
     own_problems: Callable[[], list[str]]
-    unstored_events: Callable[[], Sequence[Event]]
+    unstored_events: Callable[[], Sequence[LogEntry]]
 
     def problems(self) -> list[str]:
         return self.latest.problems(self.clock.now()) + self.own_problems()

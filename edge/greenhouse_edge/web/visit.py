@@ -12,16 +12,17 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from greenhouse_edge import requests
 from greenhouse_edge.climate.units import HUMIDITY, TEMPERATURE
+from greenhouse_edge.climate.wording import sentence
 from greenhouse_edge.config import Config
-from greenhouse_edge.monitoring.journal import sentence
 from greenhouse_edge.monitoring.notices import verdict_on
-from greenhouse_edge.web.addresses import is_loopback
 from greenhouse_edge.web.asking import Outcome
-from greenhouse_edge.web.logins import Guesses, Logins, form_token
-from greenhouse_edge.web.password import PasswordHash, read_password
+from greenhouse_edge.web.login.logins import Guesses, Logins, form_token
+from greenhouse_edge.web.login.password import HOW_TO_SET, PasswordHash, read_password
+from greenhouse_edge.web.serving.addresses import is_loopback
 from greenhouse_edge.web.site import LiveSite
 from greenhouse_edge.web.words import Words
 
+LONGEST_ADDRESS = 45  # of IPv6
 UNIT_COOKIE = "greenhouse-unit"
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("greenhouse_edge.web"),
@@ -31,12 +32,14 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.globals |= {"TEMPERATURE": TEMPERATURE, "HUMIDITY": HUMIDITY}
+TEMPLATES.globals |= {"TEMPERATURE": TEMPERATURE, "HUMIDITY": HUMIDITY, "HOW_TO_SET": HOW_TO_SET}
 TEMPLATES.filters["sentence"] = sentence
 
 
 @dataclass(frozen=True)
 class Visit:
+    """Who asks for what, and in which units they are to be answered."""
+
     request: Request
     form: Mapping[str, str]
     site: LiveSite
@@ -93,7 +96,9 @@ class Visit:
         return self.site.asking.outcome(self.request.query_params.get("asked", ""))
 
     def ask(self, request: requests.Request, then: str) -> Response:
-        return _to_outcome(then, self.site.asking.ask(request, f"the page, from {self.client[:45]}", self.form))
+        return _to_outcome(
+            then, self.site.asking.ask(request, f"the page, from {self.client[:LONGEST_ADDRESS]}", self.form)
+        )
 
     def refuse(self, problem: str, then: str) -> Response:
         return _to_outcome(then, self.site.asking.refuse(problem, self.form))
@@ -106,6 +111,7 @@ class Visit:
             200,
             notices=notices,
             verdict=verdict_on(notices),
+            present=self.site.latest.fresh_reading(self.now),
             token=form_token(self.token) if self.is_logged_in else None,
             **context,
         )

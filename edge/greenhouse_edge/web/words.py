@@ -5,16 +5,18 @@ import re
 from datetime import date, datetime
 
 from greenhouse_edge.climate.air import Number
-from greenhouse_edge.climate.numbers import in_hours_and_minutes
+from greenhouse_edge.climate.numbers import clamp
 from greenhouse_edge.climate.units import RAIN_RATE, SAME_AS_OURS, SPEED, TEMPERATURE, Conversion, Quantity
+from greenhouse_edge.climate.wording import in_hours_and_minutes
 from greenhouse_edge.config import Config
 from greenhouse_edge.config.places import TARGET_KEYS
 
+LATEST_SECONDS = 10**10  # in the year 2286. A message may carry a time that the calendar cannot hold
 UNKNOWN = "–"
 NO_BREAK = "\N{NO-BREAK SPACE}"
 _NUMBER = r"(?P<number>(?<![\w.])-?\d+(?:\.\d+)?)"
-# These words show that it is a difference, as in "2 °C warmer", and not a temperature.
-_CELSIUS = re.compile(rf"{_NUMBER} °C(?=(?P<difference> (?:warmer|colder|below|inside frost_limit))?)")
+_CELSIUS = re.compile(rf"{_NUMBER} °C")
+_DEGREES = re.compile(rf"{_NUMBER} degrees?")
 _SPEED = re.compile(rf"{_NUMBER} m/s")
 _KEY_NAMES = {key: f"“{target.label}”" for key, target in TARGET_KEYS.items() if target.quantity is TEMPERATURE}
 _KEY_NAMES |= {"frost_limit": "the frost limit", "heat_limit": "the heat limit"}
@@ -71,19 +73,16 @@ class Words:
 
     def text(self, text: str) -> str:
         """The services speak in °C, m/s and the keys of the config."""
-
-        def temperature(found: re.Match[str]) -> str:
-            spell = self.difference if found["difference"] else self.value
-            return spell(TEMPERATURE, float(found["number"]))
-
-        text = _CELSIUS.sub(temperature, text)
+        text = _CELSIUS.sub(lambda found: self.value(TEMPERATURE, float(found["number"])), text)
+        text = _DEGREES.sub(lambda found: self.difference(TEMPERATURE, float(found["number"])), text)
         text = _SPEED.sub(lambda found: self.value(SPEED, float(found["number"])), text)
         return _KEY.sub(
             lambda found: f"{_KEY_NAMES[found['key']]} ({self.value(TEMPERATURE, float(found['number']))})", text
         )
 
     def local(self, time: Time) -> datetime:
-        return datetime.fromtimestamp(time.timestamp() if isinstance(time, datetime) else time, self.zone)
+        seconds = time.timestamp() if isinstance(time, datetime) else time
+        return datetime.fromtimestamp(clamp(seconds, 0, LATEST_SECONDS), self.zone)
 
     @property
     def today(self) -> date:

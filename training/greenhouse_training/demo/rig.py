@@ -23,7 +23,7 @@ from greenhouse_edge.messages import Actuators, Decision, DeviceState, Forecast,
 from greenhouse_edge.services.control import control_service
 from greenhouse_edge.services.run import forecast_service
 from greenhouse_edge.system.clock import SteppedClock, utc
-from greenhouse_edge.web.password import random_password, set_password
+from greenhouse_edge.web.login.password import random_password, set_password
 from greenhouse_training.demo.broker import LOOPBACK, embedded_broker
 from greenhouse_training.demo.worlds import World
 

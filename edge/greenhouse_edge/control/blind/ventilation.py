@@ -83,7 +83,7 @@ def estimate_ventilation(evidence: Evidence, situation: Situation, config: Confi
         need, basis = settings.fallback_extractors, "fallback_extractors"
     need = min(need, 1 if most is None else most)
     if need < LEAST_NEED:
-        need, basis = 0.0, "nothing that calls for ventilation"
+        need, basis = 0.0, "the weather, which calls for no ventilation"
     return Estimate(need, basis, most, t_out, shut_rise)
 
 

@@ -106,6 +106,8 @@ class Loops:
         else:
             cooling = CoolingNeed()
             reason = f"heating to stay above {set_point:.1f} °C"
+            if goal.average is not None and set_point > goal.heat_below:
+                reason += f", for the three-day average of {goal.average:g} °C"
 
         drying = self._drying.need(now, t_in, bool(heating), fans_overruled)
         if drying.level > cooling.fans:

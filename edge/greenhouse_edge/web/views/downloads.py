@@ -1,4 +1,4 @@
-"""The chosen stretch of the history as CSV, in the grower's units. No cell holds text that a user has written."""
+"""The chosen stretch of the history as CSV, in the grower's units. No cell begins with text that a user has written."""
 
 import csv
 import io
@@ -12,9 +12,16 @@ from greenhouse_edge.climate.units import TEMPERATURE, Quantity
 from greenhouse_edge.climate.variables import SENSORS, TABLE, VARIABLES
 from greenhouse_edge.config.places import TARGET_KEYS
 from greenhouse_edge.history.csv_writer import spelled
-from greenhouse_edge.web.lanes import Lane
-from greenhouse_edge.web.past import HUMID_PERCENT, equipment_labels, figures_of, pieces_of, points_of, timeline_of
-from greenhouse_edge.web.spans import Span
+from greenhouse_edge.web.charts.past import (
+    HUMID_PERCENT,
+    equipment_labels,
+    figures_of,
+    pieces_of,
+    points_of,
+    timeline_of,
+)
+from greenhouse_edge.web.charts.spans import A_DAY, Span
+from greenhouse_edge.web.serving.work_queues import WorkQueue
 from greenhouse_edge.web.visit import Visit
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads the degree sign
@@ -26,17 +33,23 @@ COLUMNS: dict[str, tuple[str, Quantity]] = {
 }
 
 
-def readings(visit: Visit, lane: Lane) -> Response:
+def readings(visit: Visit, queue: WorkQueue) -> Response:
     span = Span(visit.request.query_params, visit.words, visit.now)
-    return StreamingResponse(lane.stream(_reading_texts(visit, span)), headers=_as_a_file(span, "readings"))
+    return StreamingResponse(queue.stream(_reading_texts(visit, span)), headers=_as_a_file(span, "readings"))
 
 
 def days(visit: Visit) -> Response:
-    span, words = Span(visit.request.query_params, visit.words, visit.now), visit.words
+    words = visit.words
+    span = Span({"date": words.today.isoformat(), **visit.request.query_params}, words, visit.now)
     degrees = words.symbol(TEMPERATURE)
     header = ["Date", *(f"{figure} temperature ({degrees})" for figure in ("Lowest", "Mean", "Highest"))]
     header += [f"{figure} humidity (%)" for figure in ("Lowest", "Mean", "Highest")]
-    header += [f"Hours above {HUMID_PERCENT} %", "Heat (kWh)", "Power (kWh)", "Cost"]
+    header += [
+        f"Hours above {HUMID_PERCENT} %",
+        "Heat (kWh)",
+        "Power (kWh)",
+        f"Cost {visit.config.prices.currency}".strip(),
+    ]
     rows = [header]
     daily = figures_of(visit.config, points_of(visit.config, span).over(span.day_edges))
     for day, figures in zip(span.days, daily, strict=True):
@@ -44,8 +57,12 @@ def days(visit: Visit) -> Response:
             words.theirs(TEMPERATURE, value) for value in (figures.t_low, figures.t_mean, figures.t_high)
         )
         if not math.isnan(mean):
-            name = span.title if span.is_rolling else day.isoformat()
-            rows.append([name, *map(_cell, figures._replace(t_low=float(low), t_mean=float(mean), t_high=float(high)))])
+            rows.append(
+                [
+                    day.isoformat(),
+                    *map(_cell, figures._replace(t_low=float(low), t_mean=float(mean), t_high=float(high))),
+                ]
+            )
     return Response(BYTE_ORDER_MARK + _text(rows), headers=_as_a_file(span, "days"))
 
 
@@ -80,5 +97,6 @@ def _text(rows: Iterable[Sequence[str]]) -> str:
 
 
 def _as_a_file(span: Span, what: str) -> dict[str, str]:
-    name = f"{what}-{span.days[0]}-to-{span.days[-1]}.csv"
+    first = span.days[0] - A_DAY if span.is_rolling else span.days[0]
+    name = f"{what}-{first}-to-{span.days[-1]}.csv"
     return {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": f'attachment; filename="{name}"'}

@@ -8,14 +8,21 @@ import numpy as np
 from starlette.responses import Response
 
 from greenhouse_edge.climate.units import HUMIDITY, TEMPERATURE
+from greenhouse_edge.climate.wording import sentence
 from greenhouse_edge.control.explanation import RULE_NAMES
 from greenhouse_edge.history.digest import Digest
 from greenhouse_edge.messages import JUDGED_MINUTES
-from greenhouse_edge.monitoring.journal import sentence
-from greenhouse_edge.web.charts import Chart, Curve, Lane, chart_of, lane_of
-from greenhouse_edge.web.past import HUMID_PERCENT, Figures, equipment_labels, figures_of, points_of
-from greenhouse_edge.web.spans import LENGTHS, Span, link_to
-from greenhouse_edge.web.time_axis import time_axis
+from greenhouse_edge.web.charts.layout import Chart, Curve, Strip, chart_of, strip_of
+from greenhouse_edge.web.charts.past import (
+    HUMID_PERCENT,
+    Figures,
+    equipment_labels,
+    figures_of,
+    metered_share,
+    points_of,
+)
+from greenhouse_edge.web.charts.spans import LENGTHS, Span, link_to
+from greenhouse_edge.web.charts.time_axis import time_axis
 from greenhouse_edge.web.visit import Visit
 from greenhouse_edge.web.words import Words
 
@@ -41,9 +48,10 @@ def show(visit: Visit) -> Response:
         chosen_length=LENGTHS[span.length].label,
         axis=time_axis(points.edges, words, cursor=int(np.nanargmin(t_in.low))) if t_in.known.any() else None,
         charts=[chart for chart in _charts(points, words) if chart],
-        lanes=list(_lanes(points, equipment_labels(config))),
-        rules=[lane for lane in _lanes(points, _rule_labels()) if lane.mean],
+        strips=list(_strips(points, equipment_labels(config))),
+        rules=[strip for strip in _strips(points, _rule_labels()) if strip.mean],
         whole=whole,
+        metered_share=metered_share(config, points),
         rows=[row for row in _rows(visit, span, points) if not math.isnan(row.figures.t_mean)],
         humid_percent=HUMID_PERCENT,
     )
@@ -58,9 +66,13 @@ def _charts(points: Digest, words: Words) -> Iterator[Chart | None]:
 
     def measured(inside: str, outside: str) -> Iterator[Curve]:
         yield Curve("Outside", "outside", spreads[outside].mean, spreads[outside].low, spreads[outside].high)
-        if expected := spreads.get(f"expected:{inside}"):
+        if (planned := spreads[f"planned_{inside}"]).known.any():
+            yield Curve(f"Planned {JUDGED_MINUTES} minutes before", "plan", planned.mean)
+        elif expected := spreads.get(f"expected:{inside}"):
             yield Curve(f"Expected {JUDGED_MINUTES} minutes before", "forecast", expected.mean)
-        yield Curve("Inside", "inside", spreads[inside].mean, spreads[inside].low, spreads[inside].high)
+        yield Curve(
+            "Inside", "inside", spreads[inside].mean, spreads[inside].low, spreads[inside].high, marks_extremes=True
+        )
 
     band = Curve("Your band", "band", low=spreads["target_heat_below"].low, high=spreads["target_t_in"].high)
     yield chart_of("Temperature", TEMPERATURE, [band, *measured("t_in", "t_out")], words)
@@ -68,11 +80,11 @@ def _charts(points: Digest, words: Words) -> Iterator[Chart | None]:
     yield chart_of("Humidity", HUMIDITY, [ceiling, *measured("h_in", "h_out")], words)
 
 
-def _lanes(points: Digest, labels: dict[str, str]) -> Iterator[Lane]:
+def _strips(points: Digest, labels: dict[str, str]) -> Iterator[Strip]:
     for column, label in labels.items():
         spread = points.spreads[column]
         if spread.known.any():
-            yield lane_of(label, spread.mean, spread.high)
+            yield strip_of(label, spread.mean, spread.high)
 
 
 def _rows(visit: Visit, span: Span, points: Digest) -> Iterator[Row]:

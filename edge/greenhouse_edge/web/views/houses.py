@@ -5,10 +5,11 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
+from greenhouse_edge.climate.numbers import HOUR
 from greenhouse_edge.messages import Level, Summary
-from greenhouse_edge.monitoring.houses import House
+from greenhouse_edge.monitoring.houses import HeardHouse
 from greenhouse_edge.monitoring.notices import LEVELS
-from greenhouse_edge.web.addresses import address_of, is_loopback, network_name
+from greenhouse_edge.web.serving.addresses import address_of, is_loopback, network_name
 from greenhouse_edge.web.visit import Visit
 
 
@@ -28,14 +29,15 @@ def show(visit: Visit) -> Response:
     return visit.show("houses", cards=sorted(cards, key=lambda card: (LEVELS.index(card.level), card.name)))
 
 
-def _card(visit: Visit, name: str, house: House) -> Card:
+def _card(visit: Visit, name: str, house: HeardHouse) -> Card:
     summary = house.summary
     if summary is None:
         headline = "It has sent no summary yet; it may run an older release" if house.is_online else "Offline"
         return Card(name, "warning" if house.is_online else "alarm", headline)
     link = _link(visit, summary.page) if summary.page else None
-    if not house.is_online or visit.now > summary.valid_until.timestamp():
-        return Card(name, "alarm", f"No word since {visit.words.moment(summary.time)}", link=link)
+    valid_seconds = min(summary.valid_until.timestamp() - summary.time.timestamp(), HOUR)
+    if not house.is_online or abs(visit.now - house.heard_at) > valid_seconds:
+        return Card(name, "alarm", f"No word since {visit.words.moment(house.heard_at)}", link=link)
     return Card(name, summary.level, summary.headline, summary, link)
 
 

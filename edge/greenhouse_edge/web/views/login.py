@@ -4,10 +4,11 @@ import re
 
 from starlette.responses import RedirectResponse, Response
 
-from greenhouse_edge.climate.numbers import MINUTE, in_hours_and_minutes
+from greenhouse_edge.climate.numbers import MINUTE
+from greenhouse_edge.climate.wording import in_hours_and_minutes
 from greenhouse_edge.system.errors import log
-from greenhouse_edge.web.logins import LOGIN_SECONDS
-from greenhouse_edge.web.password import UNREADABLE
+from greenhouse_edge.web.login.logins import LOGIN_SECONDS
+from greenhouse_edge.web.login.password import HOW_TO_SET, UNREADABLE
 from greenhouse_edge.web.visit import Visit
 
 
@@ -26,7 +27,7 @@ def log_in(visit: Visit) -> Response:
     if password is None:
         return RedirectResponse(then, 303)
     if password is UNREADABLE:
-        return _form(visit, then, "The password cannot be read. Set it again on the Pi: sudo greenhouse password", 503)
+        return _form(visit, then, f"The password cannot be read. Set it again on the Pi: {HOW_TO_SET}", 503)
     if seconds := visit.guesses.seconds_to_wait(visit.client):
         wait = in_hours_and_minutes(max(seconds, MINUTE))
         return _form(visit, then, f"There have been too many wrong passwords. Try again in {wait}.", 429)

@@ -6,7 +6,8 @@ from starlette.responses import Response
 
 from greenhouse_edge.actuators.stages import sizes_of, stages_of
 from greenhouse_edge.climate.kinds import KINDS, Output
-from greenhouse_edge.climate.numbers import MINUTE, in_hours_and_minutes
+from greenhouse_edge.climate.numbers import MINUTE
+from greenhouse_edge.climate.wording import in_hours_and_minutes
 from greenhouse_edge.config.equipment import Device, Running
 from greenhouse_edge.requests import Override
 from greenhouse_edge.web.equipment import output_rows
@@ -15,7 +16,7 @@ from greenhouse_edge.web.visit import Visit
 MINUTES = (15, 30, 60, 120, 240, 480, 720)
 USUAL_MINUTES = 60
 QUARTERS = (0.0, 0.25, 0.5, 0.75, 1.0)
-MOST_STAGES = 7
+MOST_STAGES = 7  # a longer list would be no help on a phone
 
 
 def show(visit: Visit) -> Response:
@@ -46,4 +47,5 @@ def _choices(output: Output, devices: Sequence[Device]) -> dict[float, str]:
     if len(relays) == len(devices):
         totals = [stage.total for stage in stages_of(tuple(sizes_of(relays).values()))]
         workings = [round(total / totals[-1], 3) for total in totals] if len(totals) <= MOST_STAGES else workings
-    return {kind.working(working): kind.state(kind.working(working)) for working in workings}
+    levels = [abs(kind.rest - working) for working in workings]
+    return {level: kind.state(level) for level in levels}

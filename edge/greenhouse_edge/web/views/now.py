@@ -11,10 +11,10 @@ from greenhouse_edge.history.timeline import Timeline
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Reading
 from greenhouse_edge.requests import Acknowledge
 from greenhouse_edge.system.errors import UserError
+from greenhouse_edge.web.charts.outlook import outlook_of
+from greenhouse_edge.web.charts.past import timeline_of
+from greenhouse_edge.web.charts.spans import next_mark
 from greenhouse_edge.web.equipment import followed_plan, output_rows
-from greenhouse_edge.web.outlook import outlook_of
-from greenhouse_edge.web.past import timeline_of
-from greenhouse_edge.web.spans import next_mark
 from greenhouse_edge.web.trust import trust_in
 from greenhouse_edge.web.visit import Visit
 
@@ -50,7 +50,7 @@ def show(visit: Visit) -> Response:
             for name, variable in SHOWN.items()
             if name not in TARGETS and (value := getattr(reading, name, None)) is not None
         ],
-        extremes=_extremes(recent) if recent else None,
+        extremes=_extremes(recent) if recent else {},
         gauge=_gauge(reading, decision) if reading and decision else None,
         decision=decision,
         actuators=latest.from_controller(Actuators, now),
@@ -75,12 +75,12 @@ def _last_24_hours(visit: Visit) -> Timeline | None:
         return None
 
 
-def _extremes(recent: Timeline) -> tuple[Extreme, Extreme] | None:
+def _extremes(recent: Timeline) -> dict[str, Extreme]:
     t_in = recent.columns["t_in"]
     if np.isnan(t_in).all():
-        return None
-    low, high = np.nanargmin(t_in), np.nanargmax(t_in)
-    return Extreme(t_in[low], recent.edges[low].item()), Extreme(t_in[high], recent.edges[high].item())
+        return {}
+    steps = {"Low": np.nanargmin(t_in), "High": np.nanargmax(t_in)}
+    return {name: Extreme(t_in[step], recent.edges[step].item()) for name, step in steps.items()}
 
 
 def _gauge(reading: Reading, decision: Decision) -> Gauge | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 from starlette.responses import Response
 
-from greenhouse_edge.config.places import EVERYWHERE, TARGET_KEYS
+from greenhouse_edge.config.places import TARGET_KEYS
 from greenhouse_edge.messages import TargetsInUse
 from greenhouse_edge.requests import SetPoints
 from greenhouse_edge.web.visit import Visit
@@ -19,7 +19,6 @@ def show(visit: Visit) -> Response:
         "targets",
         in_use=in_use,
         keys=TARGET_KEYS,
-        everywhere=in_use.changes.get(EVERYWHERE, {}) if in_use else {},
         typed=visit.outcome.form if visit.outcome and was_refused else {},
     )
 

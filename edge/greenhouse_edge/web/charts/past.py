@@ -8,11 +8,13 @@ import numpy as np
 from greenhouse_edge.actuators.work import consumption, shares_of
 from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.kinds import KINDS, Output
+from greenhouse_edge.climate.numbers import clamp
 from greenhouse_edge.climate.variables import ACTUATORS, TABLE
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.equipment import Running
 from greenhouse_edge.history.digest import Digest, digest_of, joined
 from greenhouse_edge.history.timeline import Timeline, read_timeline
-from greenhouse_edge.web.spans import Span
+from greenhouse_edge.web.charts.spans import Span
 
 HUMID_PERCENT = 90  # above this, leaves stay wet and grey mould thrives
 DAYS_AT_A_TIME = 7  # so that a year takes no more memory than a week
@@ -77,12 +79,28 @@ def points_of(config: Config, span: Span) -> Digest:
 
 def figures_of(config: Config, digest: Digest) -> Iterator[Figures]:
     """For each stretch. Energy goes by what the devices reported, at the config's present kilowatts and prices."""
-    t_in, h_in = digest.spreads["t_in"], digest.spreads["h_in"]
-    climate = np.column_stack(
-        [t_in.low, t_in.mean, t_in.high, h_in.low, h_in.mean, h_in.high, digest.spreads["humid"].hours]
-    )
+    t_in, h_in, humid = (digest.spreads[name] for name in ("t_in", "h_in", "humid"))
+    t_mean, h_mean, humid_hours = t_in.mean, h_in.mean, humid.hours
     hours = {device.name: digest.spreads[f"device:{device.name}"].hours for device in config.devices}
-    for row, of_the_climate in enumerate(climate.tolist()):
+    for row in range(len(digest.edges) - 1):
         full_hours = {name: None if np.isnan(column[row]) else float(column[row]) for name, column in hours.items()}
-        taken = consumption(config, full_hours)
-        yield Figures._make([*of_the_climate, taken["heat_kw"], taken["power_kw"], taken["cost_per_hour"]])
+        taken = consumption(config, full_hours)  # given hours for levels, it gives kWh for kW
+        yield Figures(
+            t_low=t_in.low[row],
+            t_mean=t_mean[row],
+            t_high=t_in.high[row],
+            h_low=h_in.low[row],
+            h_mean=h_mean[row],
+            h_high=h_in.high[row],
+            humid_hours=humid_hours[row],
+            heat_kwh=taken["heat_kw"],
+            power_kwh=taken["power_kw"],
+            cost=taken["cost_per_hour"],
+        )
+
+
+def metered_share(config: Config, digest: Digest) -> float:
+    """Of the time with readings, that in which every device with `kilowatts` reported."""
+    metered = [device for device in config.devices if isinstance(device, Running) and device.kilowatts]
+    reports = [digest.spreads[f"device:{device.name}"].known.sum() for device in metered]
+    return clamp(float(min(reports, default=0) / max(digest.spreads["t_in"].known.sum(), 1)))

@@ -10,7 +10,7 @@ from greenhouse_edge.climate.numbers import DAY, MINUTE
 from greenhouse_edge.messages import FrozenModel
 from greenhouse_edge.system.clock import Clock
 from greenhouse_edge.system.state_file import StateFile
-from greenhouse_edge.web.password import PasswordHash
+from greenhouse_edge.web.login.password import PasswordHash
 
 LOGIN_SECONDS = 90 * DAY  # an alarm at night is no time to look for a password
 MOST_LOGINS = 32
@@ -60,7 +60,8 @@ class Logins:
             self._keep([(key, begun) for key, begun in self._begun.items() if key != _key(token, password)])
 
     def _keep(self, logins: list[tuple[str, float]]) -> None:
-        self._begun = dict(logins[-MOST_LOGINS:])
+        newest = logins[-MOST_LOGINS:]
+        self._begun = dict(newest)
         self._file.write(SavedLogins(begun=self._begun))
 
 

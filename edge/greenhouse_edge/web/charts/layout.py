@@ -16,13 +16,14 @@ LEAST_RANGE = 4  # so that a sensor's last digit does not look like weather
 
 
 class Curve(NamedTuple):
-    """A line, an area from `low` to `high`, or both. `style` is its class in page.css."""
+    """A line, an area from `low` to `high`, or both. `style` is its class in charts.css."""
 
     label: str
     style: str
     line: Array | None = None
     low: Array | None = None
     high: Array | None = None
+    marks_extremes: bool = False
 
 
 class Drawn(NamedTuple):
@@ -32,6 +33,7 @@ class Drawn(NamedTuple):
     style: str
     line: str
     area: str
+    dots: str
     readings: list[str]
 
 
@@ -46,7 +48,7 @@ class Chart(NamedTuple):
     grid: list[Tick]
 
 
-class Lane(NamedTuple):
+class Strip(NamedTuple):
     """What one kind of equipment did."""
 
     label: str
@@ -84,6 +86,7 @@ def chart_of(title: str, quantity: Quantity, curves: Sequence[Curve], words: Wor
             curve.style,
             line="" if curve.line is None else _line(height(curve.line)),
             area="" if curve.low is None or curve.high is None else _area(height(curve.low), height(curve.high)),
+            dots=_extremes(height(np.array([curve.low, curve.high]))) if curve.marks_extremes else "",
             readings=_readings(curve, quantity, words),
         )
         for curve in curves
@@ -92,7 +95,7 @@ def chart_of(title: str, quantity: Quantity, curves: Sequence[Curve], words: Wor
     return Chart(f"{title}, {words.symbol(quantity)}", drawn, grid)
 
 
-def lane_of(label: str, mean: Array, peak: Array, planned: Array | None = None) -> Lane:
+def strip_of(label: str, mean: Array, peak: Array, planned: Array | None = None) -> Strip:
     """The peak is drawn faintly behind the mean, so that a short run shows in a year."""
     planned = np.full(len(mean), np.nan) if planned is None else planned
 
@@ -104,7 +107,7 @@ def lane_of(label: str, mean: Array, peak: Array, planned: Array | None = None) 
         )
 
     readings = list(map(reading, mean.tolist(), peak.tolist(), planned.tolist()))
-    return Lane(label, _bars(mean), _bars(np.where(peak > mean, peak, 0)), _bars(planned), readings)
+    return Strip(label, _bars(mean), _bars(np.where(peak > mean, peak, 0)), _bars(planned), readings)
 
 
 def _values(curve: Curve) -> Array:
@@ -152,6 +155,12 @@ def _line(heights: Array) -> str:
     """A run of one point still gets a dot, from the round end of a line that has no length."""
     corners = _corners(heights)
     return "".join(f"M{' '.join(corners[run.start : run.stop])}h0" for run in _runs(np.isfinite(heights)))
+
+
+def _extremes(heights: Array) -> str:
+    """A dot on the lowest of the lows, and one on the highest of the highs."""
+    lows, highs = heights
+    return f"M{_corners(lows)[np.nanargmax(lows)]}h0M{_corners(highs)[np.nanargmin(highs)]}h0"
 
 
 def _area(lows: Array, highs: Array) -> str:

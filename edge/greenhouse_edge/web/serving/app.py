@@ -12,11 +12,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from greenhouse_edge.system.errors import FaultLog, UserError
-from greenhouse_edge.web.access import LoginNeeded, Need, check
-from greenhouse_edge.web.lanes import Lane, Lanes
-from greenhouse_edge.web.logins import Guesses, Logins
+from greenhouse_edge.web.login.access import LoginNeeded, Need, check
+from greenhouse_edge.web.login.logins import Guesses, Logins
+from greenhouse_edge.web.serving.work_queues import WorkQueue, WorkQueues
 from greenhouse_edge.web.site import LiveSite
-from greenhouse_edge.web.views import details, downloads, history, houses, log, login, machines, manual, now, targets
+from greenhouse_edge.web.views import details, downloads, health, history, houses, log, login, manual, now, targets
 from greenhouse_edge.web.visit import Visit
 
 LARGEST_FORM_BYTES = 4096
@@ -38,14 +38,14 @@ class _Endpoints:
         self._guesses = Guesses(site.clock)
         self._fault_log = FaultLog("page")
 
-    def of(self, view: View, need: Need, lane: Lane | None) -> Callable[[Request], Awaitable[Response]]:
+    def of(self, view: View, need: Need, queue: WorkQueue | None) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             try:
                 form = dict(parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True))
             except ClientDisconnect:
                 return Response(status_code=400)
             visit = Visit(request, form, self._site, self._logins, self._guesses, self._listening_host)
-            response = await self._answer(visit, view, need, lane)
+            response = await self._answer(visit, view, need, queue)
             response.headers["Cache-Control"] = "no-store"
             if need is not Need.NOTHING and visit.is_logged_in:  # so that no other site can lay its page over a button
                 response.headers["X-Frame-Options"] = "DENY"
@@ -53,12 +53,12 @@ class _Endpoints:
 
         return endpoint
 
-    async def _answer(self, visit: Visit, view: View, need: Need, lane: Lane | None) -> Response:
+    async def _answer(self, visit: Visit, view: View, need: Need, queue: WorkQueue | None) -> Response:
         try:
             check(visit, need)
-            if lane and lane.is_full:
+            if queue and queue.is_full:
                 raise HTTPException(503, "The page is busy. Try again in a moment.")
-            return await lane.run(lambda: view(visit)) if lane else view(visit)
+            return await queue.run(lambda: view(visit)) if queue else view(visit)
         except LoginNeeded:
             then = visit.path_and_query if visit.request.method == "GET" else "/"
             return RedirectResponse(f"/login?{urlencode({'then': then})}", 303)
@@ -66,32 +66,36 @@ class _Endpoints:
             return visit.show_bare("problem", refusal.status_code, text=refusal.detail)
         except UserError as error:  # its text has a path, which is not for the network
             self._fault_log.report(str(error))
-            return visit.show_bare("problem", 503, text="The history cannot be read. Run greenhouse doctor on the Pi.")
+            return visit.show_bare(
+                "problem", 503, text="The history cannot be read. On the Pi, `greenhouse doctor` says why."
+            )
 
 
-def app_for(site: LiveSite, listening_host: str, lanes: Lanes) -> Starlette:
+def app_for(site: LiveSite, listening_host: str, queues: WorkQueues) -> Starlette:
     at_once = None
-    table: list[tuple[str, str, View, Need, Lane | None]] = [
-        ("GET", "/", now.show, Need.TO_SEE, lanes.looking),
-        ("POST", "/acknowledge", now.acknowledge, Need.TO_ACT, lanes.acting),
-        ("GET", "/history", history.show, Need.TO_SEE, lanes.history),
-        ("GET", "/readings.csv", partial(downloads.readings, lane=lanes.history), Need.TO_SEE, lanes.history),
-        ("GET", "/days.csv", downloads.days, Need.TO_SEE, lanes.history),
-        ("GET", "/log", log.show, Need.TO_SEE, lanes.looking),
-        ("GET", "/manual", manual.show, Need.TO_SEE, lanes.looking),
-        ("POST", "/manual", manual.change, Need.TO_ACT, lanes.acting),
-        ("GET", "/targets", targets.show, Need.TO_SEE, lanes.looking),
-        ("POST", "/targets", targets.change, Need.TO_ACT, lanes.acting),
-        ("GET", "/houses", houses.show, Need.TO_SEE, lanes.looking),
-        ("GET", "/details", details.show, Need.TO_SEE, lanes.looking),
+    table: list[tuple[str, str, View, Need, WorkQueue | None]] = [
+        ("GET", "/", now.show, Need.TO_SEE, queues.looking),
+        ("POST", "/acknowledge", now.acknowledge, Need.TO_ACT, queues.acting),
+        ("GET", "/history", history.show, Need.TO_SEE, queues.history),
+        ("GET", "/readings.csv", partial(downloads.readings, queue=queues.history), Need.TO_SEE, queues.history),
+        ("GET", "/days.csv", downloads.days, Need.TO_SEE, queues.history),
+        ("GET", "/log", log.show, Need.TO_SEE, queues.looking),
+        ("GET", "/manual", manual.show, Need.TO_SEE, queues.looking),
+        ("POST", "/manual", manual.change, Need.TO_ACT, queues.acting),
+        ("GET", "/targets", targets.show, Need.TO_SEE, queues.looking),
+        ("POST", "/targets", targets.change, Need.TO_ACT, queues.acting),
+        ("GET", "/houses", houses.show, Need.TO_SEE, queues.looking),
+        ("GET", "/details", details.show, Need.TO_SEE, queues.looking),
         ("GET", "/unit", details.choose_unit, Need.TO_SEE, at_once),
         ("GET", "/login", login.show, Need.NOTHING, at_once),
-        ("POST", "/login", login.log_in, Need.NOTHING, lanes.hashing),
-        ("POST", "/logout", login.log_out, Need.TO_ACT, lanes.acting),
-        ("GET", "/health", machines.health, Need.NOTHING, at_once),
-        ("GET", "/metrics", machines.metrics, Need.TO_MEASURE, lanes.looking),
+        ("POST", "/login", login.log_in, Need.NOTHING, queues.hashing),
+        ("POST", "/logout", login.log_out, Need.TO_ACT, queues.acting),
+        ("GET", "/health", health.health, Need.NOTHING, at_once),
+        ("GET", "/metrics", health.metrics, Need.TO_MEASURE, queues.looking),
     ]
     endpoints = _Endpoints(site, listening_host)
-    routes = [Route(path, endpoints.of(view, need, lane), methods=[method]) for method, path, view, need, lane in table]
+    routes = [
+        Route(path, endpoints.of(view, need, queue), methods=[method]) for method, path, view, need, queue in table
+    ]
     static = Mount("/static", StaticFiles(packages=[("greenhouse_edge.web", "static")]))
     return Starlette(routes=[*routes, static], max_body_size=LARGEST_FORM_BYTES)

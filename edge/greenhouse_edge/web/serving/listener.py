@@ -9,8 +9,8 @@ from concurrent.futures import Future
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from greenhouse_edge.web.app import HEADERS, app_for
-from greenhouse_edge.web.lanes import new_lanes
+from greenhouse_edge.web.serving.app import HEADERS, app_for
+from greenhouse_edge.web.serving.work_queues import new_queues
 from greenhouse_edge.web.site import LiveSite
 
 MOST_CONNECTIONS = 64  # ten browsers' worth, and far from the limit on open files
@@ -42,11 +42,11 @@ class Listener(uvicorn.Server):
         listening = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for its body
         self.host = host
-        self._lanes = new_lanes()
+        self._queues = new_queues()
         self.port: int = listening.getsockname()[1]
         self._stopped: Future[None] = Future()
         settings = uvicorn.Config(
-            app_for(site, host, self._lanes),
+            app_for(site, host, self._queues),
             loop="asyncio",
             http=_MakingRoom,
             ws="none",
@@ -71,5 +71,5 @@ class Listener(uvicorn.Server):
     def close(self) -> None:
         self._stopped.set_result(None)
         self._thread.join(2 * STOP_SECONDS)
-        for lane in self._lanes:
-            lane.close()
+        for queue in self._queues:
+            queue.close()

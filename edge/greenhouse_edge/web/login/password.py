@@ -12,6 +12,7 @@ from greenhouse_edge.messages import FrozenModel
 from greenhouse_edge.system.errors import UserError
 from greenhouse_edge.system.files import leave_to_owner, replacing_text
 
+HOW_TO_SET = "sudo greenhouse password --config /etc/greenhouse/NAME.toml"
 FILE_NAME = "password.json"
 ITERATIONS = 600_000  # OWASP's figure for PBKDF2 with SHA-256. Unlike scrypt, it takes none of the Pi's memory
 SHORTEST, LONGEST = 10, 200
@@ -59,8 +60,9 @@ def set_password(state_dir: Path, password: str) -> None:
     salt, path = secrets.token_hex(16), state_dir / FILE_NAME
     hashed = PasswordHash(iterations=ITERATIONS, salt=salt, digest=_digest(password, salt, ITERATIONS))
     try:
-        state_dir.mkdir(parents=True, exist_ok=True)
-        leave_to_owner(state_dir)
+        if not state_dir.exists():
+            state_dir.mkdir(parents=True)
+            leave_to_owner(state_dir)
         path.touch(0o600)
         leave_to_owner(path)
     except OSError as error:

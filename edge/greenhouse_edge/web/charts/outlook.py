@@ -14,20 +14,19 @@ from greenhouse_edge.control.schedule import Schedule
 from greenhouse_edge.history.timeline import TARGET_COLUMNS, Timeline
 from greenhouse_edge.messages import Decision, Forecast, Plan
 from greenhouse_edge.system.clock import utc
-from greenhouse_edge.web.charts import Chart, Curve, Lane, TimeAxis, chart_of, lane_of
-from greenhouse_edge.web.equipment import followed_plan
-from greenhouse_edge.web.time_axis import time_axis
+from greenhouse_edge.web.charts.layout import Chart, Curve, Strip, TimeAxis, chart_of, strip_of
+from greenhouse_edge.web.charts.time_axis import time_axis
+from greenhouse_edge.web.equipment import followed_plan, output_rows
 from greenhouse_edge.web.visit import Visit
 
 PAST_STEPS = 2 * HOUR // STEP_SECONDS
 FORECAST_STEPS, PLAN_STEPS = HOUR // STEP_SECONDS, 3 * HOUR // STEP_SECONDS
-ENDS = ("", "_low", "_high")
 
 
 class Outlook(NamedTuple):
     axis: TimeAxis
     charts: list[Chart]
-    lanes: list[Lane]
+    strips: list[Strip]
 
 
 def outlook_of(visit: Visit, recent: Timeline, forecast: Forecast | None) -> Outlook:
@@ -44,26 +43,27 @@ def outlook_of(visit: Visit, recent: Timeline, forecast: Forecast | None) -> Out
         if plan:
             curves.append(Curve("Plan", "plan", _planned(plan, target, times)))
         if forecast:
-            curves.append(Curve("Forecast", "forecast", *(_forecast(forecast, target + end, times) for end in ENDS)))
+            middle, low, high = (_forecast(forecast, target + end, times) for end in ("", "_low", "_high"))
+            curves.append(Curve("Forecast", "forecast", middle, low, high))
         return curves
 
     # The step under way has not been stored yet, so it goes by the schedule too.
-    stored = np.array([past(name)[: PAST_STEPS - 1] for name in TARGET_COLUMNS])
-    floor, ceiling, most_humid = np.hstack([stored, _targets_at(visit, times[PAST_STEPS - 1 :])])
-    band = Curve("Your band", "band", low=floor, high=ceiling)
-    dry_above = Curve("Dry above", "ceiling", most_humid)
+    scheduled = _targets_at(visit, times[PAST_STEPS - 1 :])
+    targets = {name: np.append(past(name)[: PAST_STEPS - 1], values) for name, values in scheduled.items()}
+    band = Curve("Your band", "band", low=targets["target_heat_below"], high=targets["target_t_in"])
+    dry_above = Curve("Dry above", "ceiling", targets["target_h_in"])
     temperature, humidity = map(expected, TARGETS)
     charts = [
         chart_of("Temperature", TEMPERATURE, [band, *temperature], words),
         chart_of("Humidity", HUMIDITY, [dry_above, *humidity], words),
     ]
-    lanes = [
-        lane_of(KINDS[output].work, did, did, _planned_work(plan, output, times) if plan else None)
-        for output in visit.config.fitted
-        for did in [past(f"output:{output}")]
-    ]
+    strips = []
+    for row in output_rows(visit):
+        did = past(f"output:{row.output}")
+        did[PAST_STEPS - 1] = np.nan if row.working is None else row.working
+        strips.append(strip_of(row.kind.work, did, did, _planned_work(plan, row.output, times) if plan else None))
     axis = time_axis(np.append(times, times[-1] + STEP_SECONDS), words, cursor=PAST_STEPS - 1, shows_now=True)
-    return Outlook(axis, [chart for chart in charts if chart], lanes)
+    return Outlook(axis, [chart for chart in charts if chart], strips)
 
 
 def _at(times: Array, known_times: Array | list[float], values: Array | list[float]) -> Array:
@@ -94,17 +94,18 @@ def _planned_work(plan: Plan, output: str, times: Array) -> Array | None:
     return np.asarray((_at(times + STEP_SECONDS, edges, done) - _at(times, edges, done)) / STEP_SECONDS)
 
 
-def _targets_at(visit: Visit, times: Array) -> Array:
-    """The floors, the ceilings and the humidity ceilings. They are NaN unless the controller keeps to them."""
-    decision, reading = (
-        visit.site.latest.from_controller(Decision, visit.now),
-        visit.site.latest.fresh_reading(visit.now),
-    )
+def _targets_at(visit: Visit, times: Array) -> dict[str, Array]:
+    """By the history's names for them. They are NaN while there is no controller to keep to them."""
+    latest = visit.site.latest
+    decision, reading = latest.from_controller(Decision, visit.now), latest.fresh_reading(visit.now)
+    unknown = np.full(len(times), np.nan)
     if decision is None:
-        return np.full((3, len(times)), np.nan)
+        return dict.fromkeys(TARGET_COLUMNS, unknown)
     schedule = Schedule(visit.config.site, amended(visit.config.control, decision.changes))
     goals = [schedule.goal(utc(time), reading.t_in if reading else None) for time in times.tolist()]
     has_a_floor = decision.target_heat_below is not None
-    return np.array(
-        [(goal.heat_below if has_a_floor else None, goal.temperature, goal.humidity) for goal in goals], float
-    ).T
+    return {
+        "target_heat_below": np.array([goal.heat_below for goal in goals]) if has_a_floor else unknown,
+        "target_t_in": np.array([goal.temperature for goal in goals]),
+        "target_h_in": np.array([goal.humidity for goal in goals], float),
+    }

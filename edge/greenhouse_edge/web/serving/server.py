@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from greenhouse_edge.system.errors import FaultLog, log
-from greenhouse_edge.web.addresses import listening_host, public_address
+from greenhouse_edge.web.serving.addresses import listening_host, public_address
 from greenhouse_edge.web.site import LiveSite
 
 if TYPE_CHECKING:
-    from greenhouse_edge.web.listener import Listener
+    from greenhouse_edge.web.serving.listener import Listener
 
 
 class WebServer:
@@ -25,7 +25,7 @@ class WebServer:
         host = listening_host(config)
         if not config.web.enabled or (self._listener and self._listener.host == host):
             return
-        from greenhouse_edge.web.listener import Listener  # 12 MB, for those who use it
+        from greenhouse_edge.web.serving.listener import Listener  # 12 MB, for those who use it
 
         self.close()
         try:

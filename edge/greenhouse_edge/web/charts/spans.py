@@ -15,7 +15,7 @@ from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
 from greenhouse_edge.climate.variables import STEP_SECONDS
 from greenhouse_edge.web.words import Words
 
-YEARS = range(1971, 2200)
+YEARS = range(1971, 2200)  # so that the span before and the span after are dates too
 A_DAY = timedelta(days=1)
 
 
@@ -23,13 +23,15 @@ class Length(NamedTuple):
     label: str
     point_seconds: int
     """It gives a chart about as many points as a phone has across."""
+    days_to_the_next: int
+    """From its last day to one that chooses the span after it. For a year, that is any day of the twelfth month."""
 
 
 LENGTHS = {
-    "day": Length("Day", STEP_SECONDS),
-    "week": Length("Week", 30 * MINUTE),
-    "month": Length("Month", 2 * HOUR),
-    "year": Length("Year", DAY),
+    "day": Length("Day", STEP_SECONDS, days_to_the_next=1),
+    "week": Length("Week", 30 * MINUTE, days_to_the_next=7),
+    "month": Length("Month", 2 * HOUR, days_to_the_next=1),
+    "year": Length("Year", DAY, days_to_the_next=350),
 }
 
 
@@ -90,8 +92,8 @@ class Span:
 
     @property
     def later(self) -> str | None:
-        last = self.days[-1]
-        return None if last >= self._words.today else link_to(self.length, last + timedelta(self._days_of_the_next))
+        last, days = self.days[-1], LENGTHS[self.length].days_to_the_next
+        return None if last >= self._words.today else link_to(self.length, last + timedelta(days))
 
     def point_edges(self, day_edges: Array) -> Array:
         """Of a chart's points in these days. Each midnight is one, also when the clocks have changed."""
@@ -100,11 +102,6 @@ class Span:
             count = max(round((end - start) / LENGTHS[self.length].point_seconds), 1)
             edges.append(np.linspace(start, end, count + 1)[1:].round().astype(int) // STEP_SECONDS * STEP_SECONDS)
         return np.concatenate(edges)
-
-    @property
-    def _days_of_the_next(self) -> int:
-        """Any day in its last month will do for a month or a year."""
-        return 1 if self.length == "month" else {"day": 1, "week": 7, "year": 350}[self.length]
 
     def _ends(self, day: date) -> tuple[date, date]:
         """The first day, and the day after the last."""

@@ -4,7 +4,7 @@ import ipaddress
 import socket
 
 from greenhouse_edge.config import Config
-from greenhouse_edge.web.password import UNREADABLE, read_password
+from greenhouse_edge.web.login.password import UNREADABLE, read_password
 
 LOOPBACK = "127.0.0.1"
 WHOLE_NETWORK = "0.0.0.0"  # not IPv6, where an address may be reachable from the internet

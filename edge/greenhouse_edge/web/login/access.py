@@ -2,7 +2,7 @@
 
 - With a password, both need a login.
 - Without one, nobody can act. The page can be seen from this computer, or from wherever `web.host` opens it to.
-- `/health` is open to whoever can reach it, and so is `/metrics` if `web.host` is given.
+- `/health` is open to whoever can reach it, and so is `/metrics` if `web.host` opens the page to the network.
 """
 
 import secrets
@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 
-from greenhouse_edge.web.addresses import is_loopback
-from greenhouse_edge.web.logins import form_token
+from greenhouse_edge.web.login.logins import form_token
+from greenhouse_edge.web.login.password import HOW_TO_SET
+from greenhouse_edge.web.serving.addresses import is_loopback
 from greenhouse_edge.web.visit import Visit
 
 
@@ -34,12 +35,13 @@ def check(visit: Visit, need: Need) -> None:
     _check_the_name(visit)
     if visit.request.method == "POST":
         _check_the_origin(visit)
-    is_open = visit.config.web.host is not None or visit.is_local
+    host = visit.config.web.host
+    is_open = visit.is_local or (host is not None and not is_loopback(host))
     if need is Need.NOTHING or (need is Need.TO_MEASURE and is_open):
         return
     if visit.password is None:
-        if need is Need.TO_ACT or not is_open:
-            raise HTTPException(403, "This needs a password. Set one on the Pi with: sudo greenhouse password")
+        if need is Need.TO_ACT or not (is_open or host):
+            raise HTTPException(403, f"This needs a password. Set one on the Pi with: {HOW_TO_SET}")
     elif not visit.is_logged_in:
         raise LoginNeeded
     if need is Need.TO_ACT and not secrets.compare_digest(
@@ -59,6 +61,7 @@ def _check_the_name(visit: Visit) -> None:
 def _check_the_origin(visit: Visit) -> None:
     """A browser says which site a form came from."""
     origin = visit.request.headers.get("origin")
-    ours = (visit.request.url.netloc, urlsplit(visit.config.web.address or "//.").netloc)
+    address = visit.config.web.address
+    ours = [visit.request.url.netloc, *([urlsplit(address).netloc] if address else [])]
     if origin is not None and origin.partition("://")[2] not in ours:
         raise HTTPException(403, "That came from another site's page, so nothing was changed.")

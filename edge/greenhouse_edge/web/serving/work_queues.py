@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-MOST_WAITING = 8
+MOST_WAITING = 8  # more would wait for longer than anybody does
 Result = TypeVar("Result")
 
 
-class Lane:
+class WorkQueue:
     """Only the server's own thread calls it."""
 
     def __init__(self, threads: int) -> None:
@@ -39,13 +39,14 @@ class Lane:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-class Lanes(NamedTuple):
-    looking: Lane
-    acting: Lane
+class WorkQueues(NamedTuple):
+    looking: WorkQueue
+    acting: WorkQueue
     """It waits for the controller's reply."""
-    history: Lane
-    hashing: Lane
+    history: WorkQueue
+    hashing: WorkQueue
 
 
-def new_lanes() -> Lanes:
-    return Lanes(looking=Lane(1), acting=Lane(2), history=Lane(1), hashing=Lane(1))
+def new_queues() -> WorkQueues:
+    """A second thread only helps with work that waits."""
+    return WorkQueues(looking=WorkQueue(1), acting=WorkQueue(2), history=WorkQueue(1), hashing=WorkQueue(1))

@@ -1,0 +1,1 @@
+"""The password, who is logged in, and what each may do."""

@@ -1,0 +1,1 @@
+"""The server, its addresses and its threads."""
