@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pytest
 
 from greenhouse_edge.importing.reader import read_history
 from tests.parts import GREENHOUSE, greenhouse
@@ -64,3 +66,14 @@ def mean_errors(forecasts, history):
 def forecasts_by_time(text):
     _header, *rows = csv.reader(text.splitlines())
     return {(issued_at, minutes): [float(value) for value in values] for issued_at, minutes, *values in rows}
+
+
+def test_it_ends_with_a_score_that_follows_from_its_file_and_can_draw_it(history_csv, tmp_path):
+    out, picture = tmp_path / "forecasts.csv", tmp_path / "score.png"
+    said = greenhouse("backtest", history_csv, "--out", out, "--plot", picture, check=True).stdout
+    measured = pd.read_csv(history_csv)["t_in"]
+    forecast = pd.read_csv(out).query("minutes == 30")["t_in"].reset_index(drop=True)
+    errors = [(guess - measured.shift(-6))[9:].abs().mean() for guess in (forecast, measured)]
+    [row] = [line.split() for line in said.splitlines() if line.split()[0] == "30"]
+    assert [float(cell) for cell in row[1:4]] == pytest.approx([*errors, errors[0] / errors[1]], abs=0.006)
+    assert picture.read_bytes().startswith(b"\x89PNG")

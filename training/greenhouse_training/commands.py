@@ -1,7 +1,5 @@
 """The commands that this package adds to `greenhouse`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +7,7 @@ import click
 
 from greenhouse_edge.cli import options
 from greenhouse_edge.climate.variables import HORIZON_MINUTES
-from greenhouse_edge.system.errors import UserError
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f"this command needs the `{extra}` extra ({error.name} is missing); "
-            f'in a checkout of greenhouse-edge, run: pip install ".[{extra}]"'
-        ) from error
+from greenhouse_edge.system.errors import needs_extra
 
 
 @click.command()

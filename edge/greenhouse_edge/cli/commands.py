@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from greenhouse_edge.cli import options
-from greenhouse_edge.system.errors import log
+from greenhouse_edge.system.errors import log, needs_extra
 
 
 @click.command()
@@ -84,16 +84,22 @@ def replay(serial_log: Path, model: Path | None, speed: float | None) -> None:
 @click.option("--out", type=options.FILE, required=True, help="The forecast CSV to write.")
 @options.model
 @click.option("--config", type=options.FILE, help="Take the site's position and model from here.")
+@click.option("--plot", type=options.picture, metavar="FILE", help="Draw the score into this .png, .svg or .pdf.")
 @options.reading
-def backtest(history: Path, out: Path, model: Path | None, config: Path | None, **said: Any) -> None:
-    """Write what `run` would have forecast for a history."""
+def backtest(history: Path, out: Path, model: Path | None, config: Path | None, plot: Path | None, **said: Any) -> None:
+    """Write what `run` would have forecast for a history, and say how good that was."""
     from concurrent.futures import ProcessPoolExecutor
+    from importlib import import_module
     from multiprocessing import get_context
 
     from greenhouse_edge.config import load_config
     from greenhouse_edge.system.files import check_output, replacing_text
 
     check_output(out, history, model, config)
+    if plot:
+        check_output(plot, history, out)
+        with needs_extra("plot"):
+            import_module("matplotlib")
     loaded = load_config(config) if config else None
     with ProcessPoolExecutor(1, get_context("fork")) as reader:  # so that pandas' 40 MB are given back
         samples = reader.submit(options.read, history, config, **said).result()
@@ -102,13 +108,20 @@ def backtest(history: Path, out: Path, model: Path | None, config: Path | None, 
     from greenhouse_edge.forecast.forecaster import Forecaster
     from greenhouse_edge.forecast.installed import Installed
     from greenhouse_edge.forecast.model import Model
+    from greenhouse_edge.forecast.report import draw_score, score_table
 
     network = Installed(loaded.site.state_dir).load() if loaded and not model else Model(model)
     with replacing_text(out, keep_old=True) as file:
-        informed = backtest(samples, Forecaster(network, loaded.site.position if loaded else None), file)
-    log.info("%d samples, %d forecasts from a full window, written to %s", len(samples), informed, out)
-    if not informed:
+        evaluation = backtest(samples, Forecaster(network, loaded.site.position if loaded else None), file)
+    log.info("%d samples, %d forecasts from a full window, written to %s", len(samples), len(evaluation), out)
+    if not len(evaluation):
         log.warning("the window never filled: that takes 45 minutes of t_in and h_in")
+    elif not evaluation.has_outcomes:
+        log.warning("there is no score, because no reading follows a forecast")
+    else:
+        click.echo(score_table(evaluation), err=options.is_a_stream(out))
+        if plot:
+            draw_score(evaluation, plot)
 
 
 ALL = [run, control, simulate, replay, backtest]

@@ -49,7 +49,7 @@ def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None,
         done = f"Wrote {out}"
     elif loaded:
         done = f"Stored {store_import(loaded.site.state_dir, history)} new or changed rows in {loaded.site.state_dir}"
-    click.echo(f"{summary(history, notes)}\n{done}", err=bool(out and out.parent == Path("/dev")))
+    click.echo(f"{summary(history, notes)}\n{done}", err=options.is_a_stream(out))
 
 
 @click.command()

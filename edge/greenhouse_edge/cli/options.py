@@ -24,6 +24,17 @@ def positive(text: str) -> float:
     return float(text)
 
 
+def picture(text: str) -> Path:
+    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError("give a name that ends in .png, .svg or .pdf")
+    return Path(text)
+
+
+def is_a_stream(out: Path | None) -> bool:
+    """Then what a command says must not go to standard output."""
+    return out is not None and out.parent == Path("/dev")
+
+
 config = click.option("--config", type=FILE, required=True, help="The site's TOML file.")
 model = click.option("--model", type=FILE, help="An ONNX model.  [default: the shipped one]")
 history = click.argument("history", type=FILE)

@@ -1,6 +1,8 @@
 """How faults reach people: once, with the cause and the cure."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 log = logging.getLogger("greenhouse")
 
@@ -25,3 +27,14 @@ class FaultLog:
             log.info("%s: working again", self.subject)
         else:
             log.warning("%s: %s", self.subject, problem)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"this command needs the `{extra}` extra ({error.name} is missing); "
+            f'in a checkout of greenhouse-edge, run: pip install ".[{extra}]"'
+        ) from error
