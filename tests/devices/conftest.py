@@ -11,6 +11,6 @@ def house(tmp_path, mosquitto):
     house.close()
 
 
-@pytest.fixture(params=["tasmota", "esphome"])
+@pytest.fixture(params=["tasmota", "esphome", "shelly"])
 def dialect(request):
     return request.param

@@ -12,6 +12,7 @@ from greenhouse_edge.services.control import control_service
 from greenhouse_edge.system.clock import SteppedClock, utc
 from tests.devices.board import SYNC
 from tests.devices.esphome import ESPHome
+from tests.devices.shelly import Shelly
 from tests.devices.tasmota import Tasmota
 from tests.parts import NOON, write_config
 
@@ -24,7 +25,7 @@ def table(kind, /, **keys):
 
 
 def device(dialect, name, number=1, topic="board"):
-    own = {"tasmota": {"channel": number}, "esphome": {"entity": name}}[dialect]
+    own = {"tasmota": {"channel": number}, "esphome": {"entity": name}, "shelly": {"channel": number}}[dialect]
     return {"name": name, "dialect": dialect, "topic": topic, **own}
 
 
@@ -67,7 +68,9 @@ class House:
 
     def install(self, dialect, topic="board", setup=None, **hardware):
         """A new board, with the set-up that is generated for it."""
-        board = {"tasmota": Tasmota, "esphome": ESPHome}[dialect](self.port, setup or self.setup_of(topic), **hardware)
+        board = {"tasmota": Tasmota, "esphome": ESPHome, "shelly": Shelly}[dialect](
+            self.port, setup or self.setup_of(topic), **hardware
+        )
         board.time = self.boards[0].time if self.boards else 0
         board.power_on()
         self.boards.append(board)

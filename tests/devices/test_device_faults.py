@@ -1,5 +1,6 @@
 """Boards that lose power, die, or are set up in ways of their own, while the controller runs."""
 
+import json
 from itertools import pairwise
 from pathlib import Path
 
@@ -96,6 +97,9 @@ def test_a_wall_is_run_to_its_end_stop_once_and_then_left_alone(house, dialect):
     house.configure(wall(dialect))
     board = house.install(dialect)
     begin(house, 15, side_curtain=1)
+    if dialect == "shelly":
+        assert [json.loads(text)["to_end_stop"] for topic, text in board.heard if topic.endswith("cover:0")] == [True]
+        return
     assert sum(topic.endswith(("Backlog", "end_stop")) for topic, _ in board.heard) == 1
     assert sum(topic.endswith(("ShutterPosition1", "command")) for topic, _ in board.heard) == 1
 

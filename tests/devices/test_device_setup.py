@@ -86,7 +86,7 @@ def test_a_full_tasmota_board_holds_its_safe_state(house):
         ([wall("esphome", pins=[25])], BROKER, "two pins"),
         ([wall("esphome", pins=[25, 25])], BROKER, "two pins"),
         ([fans("esphome", 15)], BROKER, "set its `pins`"),
-        ([table("fans", name="a", dialect="plain", topic="a")], BROKER, "no Tasmota or ESPHome device"),
+        ([table("fans", name="a", dialect="plain", topic="a")], BROKER, "no Tasmota, ESPHome or Shelly device"),
     ],
 )
 def test_what_a_board_cannot_do_is_refused_with_the_cause(installed, tables, arguments, cause):
@@ -122,6 +122,7 @@ def test_a_topic_that_the_installed_broker_would_drop_is_refused(installed, tmp_
         ({"dialect": "tasmota", "full_topic": "%topic%/"}, "needs %prefix%"),
         ({"dialect": "tasmota", "full_topic": "%prefix%/%hostname%/"}, "in full"),
         ({"dialect": "tasmota", "pins": [4]}, "pins belongs to the esphome dialect"),
+        ({"dialect": "shelly", "kind": "variable"}, "cannot set a speed"),
         ({"dialect": "plain", "safe_topic": "a"}, "safe_topic must differ"),
     ],
 )

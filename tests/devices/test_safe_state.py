@@ -7,6 +7,7 @@ import pytest
 
 from greenhouse_bridge.actuators import SafeState
 from tests.devices.house import device, fans, table, wall, wall_of
+from tests.devices.shelly import Pair
 from tests.parts import Subscriber, eventually
 
 MINUTE, HOUR = 60, 3600
@@ -22,6 +23,10 @@ def are_staggered(starts):
 
 @pytest.fixture
 def board(house, dialect):
+    """A Shelly has either switches or motors, so there it is two."""
+    if dialect == "shelly":
+        house.configure(fans(dialect, 4), wall(dialect, topic="motor"))
+        return Pair(house.install(dialect), house.install(dialect, "motor"))
     house.configure(fans(dialect, 4), wall(dialect))
     return house.install(dialect)
 
@@ -98,14 +103,14 @@ def test_a_pi_that_comes_back_takes_over_between_two_starts(house, board):
 
 
 def test_a_board_that_never_had_a_lease_does_nothing_in_shadow_mode(house, dialect):
-    house.configure("[control]\nshadow = true", fans(dialect, 2), wall(dialect))
-    board = house.install(dialect)
-    wall_of(board).open = 0.4
+    house.configure("[control]\nshadow = true", fans(dialect, 2), wall(dialect, topic="motor"))
+    board, motor = house.install(dialect), house.install(dialect, "motor")
+    wall_of(motor).open = 0.4
     house.weather["t_in"] = 40
     house.start()
     house.run(10 * MINUTE)
     assert [(state.commanded, state.safe) for state in house.devices.values()][:2] == [(1, None)] * 2
-    assert (board.heard, board.starts, wall_of(board).open) == ([], [], 0.4)
+    assert (board.heard + motor.heard, board.starts, wall_of(motor).open) == ([], [], 0.4)
 
 
 def test_an_output_without_a_demand_gets_neither_command_nor_lease(house, dialect):
@@ -117,6 +122,7 @@ def test_an_output_without_a_demand_gets_neither_command_nor_lease(house, dialec
 
 
 @pytest.mark.parametrize(("level", "speed"), [(0.6, 0.6), (0.1, 0.25), (0, 0)])
+@pytest.mark.parametrize("dialect", ["tasmota", "esphome"])
 def test_a_variable_fan_goes_to_its_safe_speed(house, dialect, level, speed):
     house.configure(table("fans", kind="variable", **device(dialect, "roof")))
     board = house.install(dialect, **({"relays": 0, "dimmer": True} if dialect == "tasmota" else {}))

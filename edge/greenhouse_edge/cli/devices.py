@@ -17,7 +17,7 @@ from greenhouse_edge.cli import options
 def device_setup(
     board: str | None, config: Path, host: str | None, port: int | None, user: str | None, password_file: Path | None
 ) -> None:
-    """Print the Tasmota commands or the ESPHome file of each board.
+    """Print the Tasmota commands, the ESPHome file or the Shelly script of each board.
 
     BOARD is a board's topic, or the name of a device on it. Tasmota's commands hold the devices' password.
     """

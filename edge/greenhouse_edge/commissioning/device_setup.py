@@ -1,4 +1,4 @@
-"""The set-up of each Tasmota board and ESPHome node, from the config."""
+"""The set-up of each Tasmota board, ESPHome node and Shelly, from the config."""
 
 import ipaddress
 from collections import defaultdict
@@ -95,7 +95,9 @@ def setups(config: Config, broker: Broker, wanted: str | None) -> list[str]:
             except ValueError as error:
                 raise UserError(f"{devices[0].topic}: {error}") from error
     if not known:
-        raise UserError("the config has no Tasmota or ESPHome device; see docs/equipment.md")
+        raise UserError("the config has no Tasmota, ESPHome or Shelly device; see docs/equipment.md")
     if wanted is not None and not texts:
-        raise UserError(f"there is no Tasmota or ESPHome board or device {wanted!r}; {suggestion(wanted, known)}")
+        raise UserError(
+            f"there is no Tasmota, ESPHome or Shelly board or device {wanted!r}; {suggestion(wanted, known)}"
+        )
     return texts

@@ -80,7 +80,7 @@ class Config(Equipment):
         if "pad" in self.fitted and not self.fans:
             raise ValueError("a pad cools only the air that fans draw through it; add [[fans]]")
         devices = self.devices
-        for what, keys in (("name", [d.name for d in devices]), ("topic", [d.port.command_topic for d in devices])):
+        for what, keys in (("name", [d.name for d in devices]), ("topic", [d.port.identity for d in devices])):
             if repeated := next((key for key in keys if keys.count(key) > 1), None):
                 raise ValueError(f"two devices have the {what} {repeated!r}")
         for device in devices:

@@ -12,6 +12,8 @@ from greenhouse_bridge.actuators.esphome_setup import esphome_setup
 from greenhouse_bridge.actuators.plain import PlainAddress
 from greenhouse_bridge.actuators.port import LEASE_SECONDS, Address, Drive, Lease, Port, Publication, SafeState
 from greenhouse_bridge.actuators.setup import Broker, Channel
+from greenhouse_bridge.actuators.shelly import ShellyAddress
+from greenhouse_bridge.actuators.shelly_setup import shelly_setup
 from greenhouse_bridge.actuators.tasmota import TasmotaAddress
 from greenhouse_bridge.actuators.tasmota_setup import tasmota_setup
 
@@ -38,5 +40,6 @@ class Dialect(NamedTuple):
 DIALECTS = {
     "tasmota": Dialect(TasmotaAddress, tasmota_setup),
     "esphome": Dialect(ESPHomeAddress, esphome_setup),
+    "shelly": Dialect(ShellyAddress, shelly_setup),
     "plain": Dialect(PlainAddress, None),
 }

@@ -3,6 +3,7 @@
 A level runs from 0 to 1: off to on, standstill to full speed, or open to closed. Times are monotonic seconds.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,6 +54,8 @@ class Port(ABC):
         self.board = board
         """The same for all the devices of a dialect that share a microcontroller."""
         self.command_topic = command_topic
+        self.identity = command_topic
+        """No two devices may have the same."""
         self.keeps_safe_state = False
         """Whether its set-up is known to obey the safe state in a lease."""
         self.connections = 0
@@ -134,6 +137,15 @@ def level_of(value: Any, full: float) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return level if 0 <= level <= 1 else None
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Empty for anything else."""
+    try:
+        said = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return said if isinstance(said, dict) else {}
 
 
 def on_or_off(level: float) -> str:

@@ -3,7 +3,6 @@
 A board has one lease. With it come two lists of commands, which the rules in `tasmota_setup` run when it has lapsed.
 """
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from greenhouse_bridge.actuators.port import (
     Lease,
     Port,
     Publication,
+    json_object,
     level_of_percent,
     on_or_off,
     percent,
@@ -131,7 +131,7 @@ class TasmotaPort(Port):
             self._read_status(text == "Online", retained)
             self._power = self._amount = None  # it may have restarted, and reports again only when it is told something
             return
-        said = _json_object(text)
+        said = json_object(text)
         if "Event" in said:
             self._silence_seconds = SILENCE_SECONDS
         if HAS_LAPSED in said:
@@ -156,11 +156,3 @@ class TasmotaPort(Port):
             self._power_number = max(powers, default=self._power_number)  # a dimmer is numbered after all relays
         if self._power_number in powers:
             self._power = SWITCH_LEVELS.get(powers[self._power_number])
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    try:
-        said = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return said if isinstance(said, dict) else {}
