@@ -34,6 +34,14 @@ class StationState(FrozenModel):
     transmitter_battery_low: bool | None = None
 
 
+class InputState(FrozenModel):
+    """What is wrong with a variable that comes over MQTT."""
+
+    problem: str
+    reports_too_seldom: bool = False
+    """Then the problem stands while a value is fresh too."""
+
+
 FaultKind = Literal["impossible", "failed", "spike", "flapping", "frozen", "swapped"]
 FAULT_TEXTS: dict[FaultKind, str] = {
     "impossible": "the sensor sends an impossible value",
@@ -82,6 +90,7 @@ class Reading(Measurements, Message):
     """Of `t_in` and `h_in`, those for which the second sensor stands in."""
     faults: dict[str, SensorFault] = {}
     stations: dict[str, StationState] = {}
+    inputs: dict[str, InputState] = {}
 
     @property
     def values(self) -> dict[str, float]:

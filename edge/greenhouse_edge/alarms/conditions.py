@@ -126,6 +126,10 @@ def _sensor(config: Config, inputs: Inputs, name: str, now: float) -> Condition:
         return Condition(alarm, None, FAULT_TEXTS["swapped"])
     if fault and fault.looks_back:  # it has already lasted longer than any delay
         return Condition(alarm, True, f"the {what} is not believed: {FAULT_TEXTS[fault.kind]}{stand_in}", 0)
+    if topic := inputs.topics.get(name):
+        is_lost = silent > config.stale_seconds
+        if is_lost or topic.reports_too_seldom:  # its alarm stands through the short spells in which it has a value
+            return Condition(alarm, is_lost or None, f"the {what} is missing: {topic.problem}{stand_in}")
     if sensors.is_unreliable(name, now):
         text = f"the {what} keeps being lost for over {config.stale_seconds / 60:g} minutes; check the sensor's"
         return Condition(alarm, True, f"{text} battery and reception{stand_in}", 0)

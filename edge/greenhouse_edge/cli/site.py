@@ -13,11 +13,12 @@ from greenhouse_edge.commissioning.finding import Finding
 @click.command()
 @click.option("--config", type=options.FILE, default="greenhouse.toml", show_default=True, help="The file to write.")
 @click.option("--port", "ports", multiple=True, help="Look here.  [default: every port in /dev/serial/by-path]")
-def init(config: Path, ports: tuple[str, ...]) -> None:
-    """Find the consoles, write a config, and give the page a password."""
+@click.option("--host", "hosts", multiple=True, metavar="ADDRESS", help="Of a WeatherLink Live.")
+def init(config: Path, ports: tuple[str, ...], hosts: tuple[str, ...]) -> None:
+    """Find the stations, write a config, and give the page a password."""
     from greenhouse_edge.commissioning.init import init
 
-    click.echo(init(config, ports))
+    click.echo(init(config, ports, hosts))
 
 
 @click.command()

@@ -11,22 +11,16 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from greenhouse_bridge.davis import console, logger
-from greenhouse_bridge.link import LinkError, SerialLink
-from greenhouse_edge.alarms.conditions import LOW_CONSOLE_VOLTS
 from greenhouse_edge.broker.connection import Connection, prefix
-from greenhouse_edge.commissioning.finding import Finding, Level
+from greenhouse_edge.commissioning import stations
+from greenhouse_edge.commissioning.finding import Finding
 from greenhouse_edge.commissioning.protection import protection
 from greenhouse_edge.config import Config, load_config
 from greenhouse_edge.forecast.installed import Installed
 from greenhouse_edge.history.database import connect
-from greenhouse_edge.history.store import Store
-from greenhouse_edge.messages import Actuators, Reading
+from greenhouse_edge.messages import Actuators
 from greenhouse_edge.monitoring import listening
 from greenhouse_edge.monitoring.listening import Heard
-from greenhouse_edge.sources.archive_times import as_seconds, legal_offset
-from greenhouse_edge.sources.poller import ask
-from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.system.clock import Clock, utc
 from greenhouse_edge.system.errors import UserError, log
 from greenhouse_edge.system.lifecycle import is_running
@@ -34,7 +28,6 @@ from greenhouse_edge.web.login.password import UNREADABLE, read_password
 from greenhouse_edge.web.serving.addresses import ON_THIS_COMPUTER, listening_host, public_address
 
 LEAST_FREE_BYTES = 200_000_000
-CLOCK_SECONDS = 300
 ECHO_SECONDS = 2
 
 
@@ -72,96 +65,6 @@ def _disk(config: Config) -> Iterator[Finding]:
         yield Finding("ok", "history", file.name) if verdict == "ok" else Finding("FAIL", "history", cure)
     for file in sorted(folder.glob("*.damaged-?")):
         yield Finding("note", "history", f"{file.name} was set aside as damaged; the card may be wearing out")
-
-
-def _sensors(config: Config, reading: Reading, with_inputs: bool) -> Iterator[Finding]:
-    for role, state in reading.stations.items():
-        subject, wanted = f"{role} station", config.fields[role]
-        if state.problem:
-            yield Finding("FAIL", subject, state.problem)
-            continue
-        yield Finding(
-            "ok", subject, ", ".join(f"{n} {reading.live_values[n]:g}" for n in wanted if n in reading.live_values)
-        )
-        if "radiation" in wanted and reading.radiation is None:
-            yield Finding(
-                "note", subject, "no radiation, as on a stock Vue; a sensor can be added as [inputs.radiation]"
-            )
-        if "wind" in wanted and reading.wind is None:
-            level: Level = "FAIL" if config.needs_wind else "note"
-            yield Finding(level, subject, "no wind, so no storm protection; check the anemometer")
-        if state.transmitter_battery_low:
-            yield Finding("FAIL", subject, "the sensor suite's battery is low; replace it")
-        if state.console_battery_v is not None and state.console_battery_v < LOW_CONSOLE_VOLTS:
-            yield Finding(
-                "FAIL", subject, "the console's batteries are flat, so a power cut would stop its logger; replace them"
-            )
-    for name, source in config.inputs.items() if with_inputs else ():
-        if name in reading.live_values:
-            yield Finding("ok", f"input {name}", f"{reading.live_values[name]:g}")
-        else:
-            yield Finding(
-                "FAIL",
-                f"input {name}",
-                f"nothing fresh and believable on {source.topic}; check its sender, field and unit",
-            )
-
-
-def _console_clock(config: Config, role: str, offset: float, now: float) -> Finding:
-    wrong = offset - legal_offset(config.site.timezone, now)
-    if abs(wrong) < CLOCK_SECONDS:
-        return Finding("ok", f"{role} clock", f"{wrong:+.0f} s")
-    return Finding(
-        "note",
-        f"{role} clock",
-        f"{wrong / 60:+.0f} minutes off; catching up allows for it, but set it, or check site.timezone",
-    )
-
-
-def _consoles(config: Config, clock: Clock) -> Iterator[Finding]:
-    """Only while the service is not using them."""
-    outcomes, later = {}, []
-    for role, station in config.stations.present.items():
-        with closing(SerialLink(station.port, station.baud)) as link:
-            outcomes[role] = ask(link)
-            if isinstance(outcomes[role], str):
-                continue
-            try:
-                console.wake(link)
-                later.append(_console_clock(config, role, as_seconds(logger.clock(link)) - clock.now(), clock.now()))
-                if (minutes := logger.interval_minutes(link)) > 5:
-                    cure = "set it to 5 with WeatherLink, which erases what it holds"
-                    later.append(
-                        Finding(
-                            "note",
-                            f"{role} logger",
-                            f"it logs every {minutes} minutes, too coarsely to fill gaps; {cure}",
-                        )
-                    )
-            except LinkError as error:
-                later.append(Finding("note", f"{role} clock", str(error)))
-    yield from _sensors(config, Readings(config.fields, config.offsets).combine(clock.now(), outcomes, {}), False)
-    yield from later
-
-
-def _through_the_service(config: Config, heard: Heard | None, now: float) -> Iterator[Finding]:
-    if heard is None:
-        yield Finding(
-            "note", "stations", "not checked: the service holds the ports, and can only be asked through the broker"
-        )
-        return
-    if not (reading := heard.latest.fresh_reading(now)):
-        yield Finding(
-            "FAIL",
-            "stations",
-            "`greenhouse run` holds the ports, but no reading is heard; see its log, or stop it and try again",
-        )
-        return
-    yield from _sensors(config, reading, True)
-    with closing(Store(config.site.state_dir, read_only=True)) as store:
-        for role in config.fields:
-            if cursor := store.cursor(role):
-                yield _console_clock(config, role, cursor.offset, cursor.time)
 
 
 def _rights(connection: Connection, topics: list[str]) -> Iterator[Finding]:
@@ -253,10 +156,10 @@ def _broker_and_stations(path: Path, config: Config, clock: Clock) -> Iterator[F
             yield from _rights(connection, probes)
             yield from _services(path, config, heard, clock.now())
     if is_running(config.site.state_dir, "run"):
-        yield from _through_the_service(config, heard, clock.now())
+        yield from stations.through_the_service(config, heard, clock.now())
         yield from _page(config)
     else:
-        yield from _consoles(config, clock)
+        yield from stations.by_asking_them(config, clock)
 
 
 def _basics(config: Config, clock: Clock) -> Iterator[Finding]:

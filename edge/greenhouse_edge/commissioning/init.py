@@ -1,31 +1,24 @@
-"""`greenhouse init`: shows what each console reads, asks which is which, and writes a commented config."""
+"""`greenhouse init`: shows what each station reads, asks which is which, and writes a commented config."""
 
-import json
 import os
 import tomllib
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 from pydantic import ValidationError
 
-from greenhouse_bridge.link import SerialLink
 from greenhouse_edge.climate.kinds import KINDS, types_in
+from greenhouse_edge.commissioning.choosing import quoted, stations_by_asking
 from greenhouse_edge.commissioning.page_access import open_the_page
 from greenhouse_edge.config import Config, Site
 from greenhouse_edge.config.base import first_problem
-from greenhouse_edge.config.stations import DEFAULT_FIELDS
-from greenhouse_edge.monitoring.terminal import spell
-from greenhouse_edge.sources.poller import ask
 from greenhouse_edge.system.errors import UserError
 from greenhouse_edge.system.files import replacing_text
 
-# Two USB loggers look alike; only the socket that each is plugged into tells them apart.
-BY_PATH = Path("/dev/serial/by-path")
 SYSTEM_CONFIG, SYSTEM_STATE = Path("/etc/greenhouse"), Path("/var/lib/greenhouse")
-SUITE_OUTDOORS = {"t_in": "inside_temperature", "h_in": "inside_humidity", **DEFAULT_FIELDS["outside"]}
 SETTINGS = """
 [control]
 shadow = true        # only publish what would be done; set to false once you trust it
@@ -58,51 +51,6 @@ def _equipment_examples() -> str:
     return "\n".join(examples)
 
 
-def _quoted(text: object) -> str:
-    return json.dumps(str(text), ensure_ascii=False)
-
-
-def _consoles(ports: Sequence[str]) -> list[str]:
-    """Those that answer. Newer udev gives each socket two names."""
-    distinct = {path.resolve(): str(path) for path in sorted(BY_PATH.glob("*"), reverse=True)}
-    found = []
-    for port in ports or sorted(distinct.values()):
-        with closing(SerialLink(port)) as link:
-            outcome = ask(link)
-        if isinstance(outcome, str):
-            click.echo(f"   {port}: {outcome}")
-            continue
-        found.append(port)
-        values = {name: outcome.fields[field] for name, field in SUITE_OUTDOORS.items() if field in outcome.fields}
-        click.echo(f"{len(found)}. {port}\n   its sensor suite: {spell(values, 't_out', 'h_out', 'wind', 'radiation')}")
-        click.echo(f"   the console itself: {spell(values, 't_in', 'h_in')}")
-    if not found:
-        raise UserError(
-            "no console answers; plug its logger in, or name it with --port PATH or --port socket://HOST:22222"
-        )
-    return found
-
-
-def _stations(found: list[str]) -> str:
-    def choose(question: str, numbers: list[int]) -> int:
-        return int(click.prompt(question, type=click.Choice(numbers)))
-
-    if len(found) == 1:
-        lines = f"[stations.inside]\nport = {_quoted(found[0])}\n"
-        if click.confirm("Does its sensor suite hang in the crop?", default=None):
-            return f"# Its sensor suite hangs in the crop.\n{lines}"
-        if not click.confirm("Does the console itself stand in the greenhouse?", default=None):
-            raise UserError("then nothing measures the greenhouse; move the sensor suite or the console into it")
-        fields = "".join(f"fields.{name} = {_quoted(field)}\n" for name, field in SUITE_OUTDOORS.items())
-        return f"# The console stands in the greenhouse, out of the sun; its suite is outdoors.\n{lines}{fields}"
-    numbers = list(range(1, len(found) + 1))
-    inside = choose("Which one's sensor suite hangs in the crop?", numbers)
-    outside = choose("Which one's is outdoors? 0 for none", [*(n for n in numbers if n != inside), 0])
-    text = "# Its sensor suite hangs in the crop. Keep each logger in its USB socket.\n"
-    text += f"[stations.inside]\nport = {_quoted(found[inside - 1])}\n"
-    return text + (f"\n[stations.outside]\nport = {_quoted(found[outside - 1])}\n" if outside else "")
-
-
 def _valid(*keys: str) -> Callable[[str], dict[str, str]]:
     """Turns an answer into keys of [site], or has the question asked again."""
 
@@ -130,18 +78,18 @@ def _site(path: Path) -> str:
     state = SYSTEM_STATE / path.stem if path.absolute().parent == SYSTEM_CONFIG else f"{site['name']}-state"
     place = "".join(f"{key} = {float(site[key])}\n" for key in ("latitude", "longitude") if key in site)
     return (
-        f"[site]\nname = {_quoted(site['name'])}   # MQTT topics are under greenhouse/<name>/\n"
-        f"timezone = {_quoted(site['timezone'])}\n{place}state_dir = {_quoted(state)}   # history and models\n"
+        f"[site]\nname = {quoted(site['name'])}   # MQTT topics are under greenhouse/<name>/\n"
+        f"timezone = {quoted(site['timezone'])}\n{place}state_dir = {quoted(state)}   # history and models\n"
     )
 
 
-def init(path: Path, ports: Sequence[str]) -> str:
+def init(path: Path, ports: Sequence[str], hosts: Sequence[str]) -> str:
     if not os.access(path.absolute().parent, os.W_OK):
         raise UserError(f"cannot write in {path.absolute().parent}; use sudo, or another folder")
     if path.exists():
         raise UserError(f"{path} exists; edit it, or move it away first")
-    stations, password = _stations(_consoles(ports)), path.with_name("mqtt-password")
-    login = f'username = "greenhouse"\npassword_file = {_quoted(password.absolute())}\n' if password.exists() else ""
+    stations, password = stations_by_asking(ports, hosts), path.with_name("mqtt-password")
+    login = f'username = "greenhouse"\npassword_file = {quoted(password.absolute())}\n' if password.exists() else ""
     mqtt = f'[mqtt]\nhost = "localhost"\nport = 1883\n{login}'
     text = f"# Every key is described in docs/configuration.md.\n\n{_site(path)}\n{stations}\n{mqtt}"
     page_port = 8080 + len(list(path.parent.glob("*.toml")))  # one for each site

@@ -11,7 +11,7 @@ from greenhouse_edge.climate.numbers import HOUR, MINUTE
 from greenhouse_edge.climate.variables import possible
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.sensor_watch import SensorWatch
-from greenhouse_edge.messages import Forecast, Plan, Reading, StationState
+from greenhouse_edge.messages import Forecast, InputState, Plan, Reading, StationState
 from greenhouse_edge.system.clock import Clock
 from greenhouse_edge.system.errors import FaultLog
 
@@ -54,6 +54,8 @@ class Inputs:
         self._skew = FaultLog("clocks")
         self._values: dict[str, _Measured] = {}
         self.stations: dict[str, StationState] = {}
+        self.topics: dict[str, InputState] = {}
+        """What is wrong with the variables that come over MQTT."""
         self._stamps: dict[str, float] = {}
         self._forecast: tuple[Forecast, float, float | None] | None = None
         self._plan: tuple[Plan, float] | None = None
@@ -64,6 +66,7 @@ class Inputs:
         if born is None:
             return False
         self.stations = {role: StationState() for role in self.stations} | reading.stations
+        self.topics = reading.inputs
         self.from_second_sensor = reading.from_second_sensor
         self.sensors.take(reading, born)
         if reading.t_in is not None:

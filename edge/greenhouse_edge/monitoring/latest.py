@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from greenhouse_edge.broker.connection import STATUS_TOPICS
+from greenhouse_edge.climate.variables import TARGETS
 from greenhouse_edge.config import Config
 from greenhouse_edge.messages import (
     Actuators,
@@ -124,7 +125,8 @@ class LatestMessages:
             return ["there is no recent reading"]
         found = [f"{role} station: {state.problem}" for role, state in reading.stations.items() if state.problem]
         if not found and (reading.t_in is None or reading.h_in is None):
-            found.append("inside temperature or humidity is missing")
+            causes = dict.fromkeys(state.problem for name, state in reading.inputs.items() if name in TARGETS)
+            found.append("; ".join(["inside temperature or humidity is missing", *causes]))
         if not found and not (forecast and forecast.horizons):
             found.append("there is no valid forecast")
         return found

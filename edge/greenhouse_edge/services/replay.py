@@ -8,6 +8,7 @@ from greenhouse_edge.climate.variables import STEP_SECONDS
 from greenhouse_edge.forecast.model import Model
 from greenhouse_edge.forecast.pipeline import Pipeline
 from greenhouse_edge.services.sequence import PollMessage, follow_poll
+from greenhouse_edge.sources.live_boxes import ReplyReader
 from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.sources.serial_log import Header, read_log
 
@@ -17,6 +18,7 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Pol
     position = None
     pipeline = Pipeline(model, position)
     readings = Readings({}, {})
+    boxes = ReplyReader({})
     last_time = None
     for item in read_log(path):
         if isinstance(item, Header):  # the service has started
@@ -25,8 +27,9 @@ def replay(path: Path, model: Model, speed: float | None = None) -> Iterator[Pol
                 pipeline = Pipeline(model, position)
             pipeline.announced = False
             readings = Readings(item.fields, item.offsets)
+            boxes = ReplyReader(item.transmitters)
             continue
-        poll = item.poll()
+        poll = item.poll(boxes)
         if speed and last_time:
             gap = min(max(poll.time - last_time, 0), STEP_SECONDS)
             time.sleep(gap / speed)

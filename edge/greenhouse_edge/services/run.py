@@ -21,6 +21,7 @@ from greenhouse_edge.services.display import Display
 from greenhouse_edge.services.sequence import PollMessage, follow_poll
 from greenhouse_edge.services.site_planner import SitePlanner
 from greenhouse_edge.sources.consoles import Consoles
+from greenhouse_edge.sources.live_boxes import LiveBoxes
 from greenhouse_edge.sources.poller import DEADLINE_SECONDS
 from greenhouse_edge.sources.positions import ReportedPositions
 from greenhouse_edge.sources.readings import Readings
@@ -40,7 +41,7 @@ class ForecastService:
     def __init__(self, config: Config, clock: Clock, stack: ExitStack, record: Path | None, note: str) -> None:
         site = config.site
         if not config.measured:
-            raise UserError("the config has no console; add [stations.inside] with its port")
+            raise UserError("the config has no station; add [stations.inside] with its port or host")
         self._poll_seconds = site.poll_seconds
         self._clock = clock
         stack.enter_context(only_instance(site.state_dir, "run"))
@@ -57,8 +58,13 @@ class ForecastService:
         if self._planning:
             stack.callback(self._planning.save)
         self._consoles = stack.enter_context(closing(Consoles(config, clock, store)))
-        # The consoles take seconds, so they come first. Where two sources give one variable, the later one counts.
-        self._sources: list[Source] = [self._consoles, ReportedPositions(site.name), TopicInputs(config.inputs, clock)]
+        # The stations take seconds, so they come first. Where two sources give one variable, the later one counts.
+        self._sources: list[Source] = [
+            self._consoles,
+            LiveBoxes(config.stations.transmitters),
+            ReportedPositions(site.name),
+            TopicInputs(config.inputs, clock),
+        ]
 
         self.latest = LatestMessages(config)
         self._discovery = Discovery(config)

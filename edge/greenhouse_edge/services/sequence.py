@@ -25,6 +25,8 @@ def follow_poll(
     """Each message goes out before work on the next begins. Returns the sample, if the poll is on a mark."""
     frozen = planner.model.frozen_watch.frozen if planner else {}
     reading = readings.combine(poll.time, poll.outcomes, poll.inputs, frozen)
+    if poll.input_states:
+        reading = reading.model_copy(update={"inputs": poll.input_states})
     publish(reading)
     if planner and (plan := planner.plan(reading)):
         publish(plan)

@@ -13,7 +13,7 @@ DOWNLOAD_MARGIN_SECONDS = 4  # a download ends this long before the next poll, s
 
 
 class Consoles:
-    """The source of all that the stations measure."""
+    """The source of all that the consoles measure."""
 
     def __init__(self, config: Config, clock: Clock, store: Store) -> None:
         self.topics: set[str] = set()
@@ -21,11 +21,12 @@ class Consoles:
         self._clock = clock
         self._store = store
         self._catch_ups = {}
-        for role, fields in config.fields.items():
+        for role in config.stations.consoles:
+            fields = config.fields[role]
             cursors = Cursors(store.cursor(role), store.cursor(role, clock_is_trusted=False))
             self._catch_ups[role] = CatchUp(role, fields, config.offsets, config.site.timezone, clock, cursors)
         chores = {role: catch_up.work for role, catch_up in self._catch_ups.items()}
-        self._poller = Poller(config.stations.present, chores)
+        self._poller = Poller(config.stations.consoles, chores)
 
     def hear(self, message: Received) -> None:
         """Consoles have no topics."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from greenhouse_bridge.davis import console
 from greenhouse_bridge.link import Link, LinkError, SerialLink
 from greenhouse_bridge.traffic import RecordingLink
-from greenhouse_edge.config import Station
+from greenhouse_edge.config.stations import SerialPort
 from greenhouse_edge.sources.source import Outcome, Poll
 
 DEADLINE_SECONDS = 12.0  # a WeatherLinkIP logger takes up to 6 s when all is well
@@ -51,9 +51,9 @@ class _Attempt(threading.Thread):
 class Poller:
     """Gives each console a thread for each poll, which then goes on with the console's chore."""
 
-    def __init__(self, stations: Mapping[str, Station], chores: Mapping[str, Chore]) -> None:
+    def __init__(self, ports: Mapping[str, SerialPort], chores: Mapping[str, Chore]) -> None:
         self._chores = chores
-        self._links = {role: SerialLink(station.port, station.baud) for role, station in stations.items()}
+        self._links = {role: SerialLink(port.path, port.baud) for role, port in ports.items()}
         self._attempts: dict[str, _Attempt] = {}
 
     def ask_all(self, poll: Poll, spare_seconds: float) -> None:

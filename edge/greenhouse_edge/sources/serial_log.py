@@ -9,12 +9,15 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloa
 from greenhouse_bridge.traffic import Event, ReplayLink
 from greenhouse_edge.climate.variables import LIVE_VALUES
 from greenhouse_edge.config import Config
+from greenhouse_edge.config.stations import Transmitter
+from greenhouse_edge.sources.live_boxes import ReplyReader
 from greenhouse_edge.sources.poller import TOO_SLOW, ask
-from greenhouse_edge.sources.source import Poll
+from greenhouse_edge.sources.source import BoxReply, Poll
 from greenhouse_edge.system.clock import utc
 from greenhouse_edge.system.errors import FaultLog, UserError, log
 
-VERSION = 1
+VERSION = 2
+WITHOUT_A_BOX_VERSION = 1  # such a log is still one that the first release can replay
 LONGEST_LINE = 1_000_000
 
 
@@ -40,6 +43,7 @@ class Header(BaseModel):
     position: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None
     fields: dict[str, Annotated[dict[str, str], AfterValidator(_known_variables)]]
     offsets: Numbers = {}
+    transmitters: dict[str, Transmitter] = {}
 
 
 class Entry(BaseModel):
@@ -50,10 +54,12 @@ class Entry(BaseModel):
     inputs: Numbers = {}
     """What came over MQTT."""
     traffic: dict[str, list[Annotated[Event, AfterValidator(_decodable)]]]
+    replies: dict[str, BoxReply] = {}
 
-    def poll(self) -> Poll:
+    def poll(self, boxes: ReplyReader) -> Poll:
         """Hold the recorded conversations again."""
         answers = {role: ask(ReplayLink(events)) for role, events in self.traffic.items()}
+        answers |= boxes.outcomes(self.replies, self.time.timestamp())
         return Poll(self.time.timestamp(), answers | dict.fromkeys(self.late, TOO_SLOW), self.inputs)
 
 
@@ -64,6 +70,8 @@ class SerialLogWriter:
         self._path = path
         self._header = Header(
             format="greenhouse-serial-log",
+            version=VERSION if config.stations.transmitters else WITHOUT_A_BOX_VERSION,
+            transmitters=config.stations.transmitters,
             note=note,
             position=config.site.position,
             fields=config.fields,
@@ -81,7 +89,9 @@ class SerialLogWriter:
             raise UserError(f"{path} exists and is not a serial log; record to another file")
 
     def add(self, poll: Poll) -> None:
-        entry = Entry(time=utc(poll.time), traffic=poll.traffic, late=poll.late, inputs=poll.inputs)
+        entry = Entry(
+            time=utc(poll.time), traffic=poll.traffic, late=poll.late, inputs=poll.inputs, replies=poll.replies
+        )
         try:
             with self._path.open("a", encoding="utf-8") as file:
                 is_empty = file.tell() == 0

@@ -1,14 +1,22 @@
 """What every source of values has in common. Each is one module here, with its config model in `config`."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from greenhouse_bridge.davis.console import Observation
 from greenhouse_bridge.traffic import Event
 from greenhouse_edge.broker.connection import Received
+from greenhouse_edge.messages import InputState
 
 Outcome = Observation | str
 """What a station said, or why it did not."""
+
+
+class BoxReply(NamedTuple):
+    """What a WeatherLink Live answered, or why it did not."""
+
+    body: str = ""
+    problem: str | None = None
 
 
 @dataclass
@@ -23,6 +31,9 @@ class Poll:
     traffic: dict[str, list[Event]] = field(default_factory=dict)
     late: list[str] = field(default_factory=list)
     """The stations that had not answered by the deadline."""
+    replies: dict[str, BoxReply] = field(default_factory=dict)
+    """By host."""
+    input_states: dict[str, InputState] = field(default_factory=dict)
 
 
 class Source(Protocol):
