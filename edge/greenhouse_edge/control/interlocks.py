@@ -69,9 +69,9 @@ class Interlocks:
         self._exposure = exposure
         self._takes_part = orders.keys() & wishes.levels.keys()
         self._result = Permitted(dict(wishes.levels))
-        self._may_purge = wishes.is_purging and all(
-            wishes.rules[output] in FEEDBACK for output in self._asked_to_cool()
-        )
+        cools_by_feedback_alone = all(wishes.rules[output] in FEEDBACK for output in self._asked_to_cool())
+        still_wets_the_air = any(self._ordered(output).working for output in with_effect("evaporates"))
+        self._may_purge = wishes.is_purging and cools_by_feedback_alone and not still_wets_the_air
 
     def apply(self) -> Permitted:
         self._only_cooling_that_can_work()  # first, since what will not run is no reason to stop the heating
