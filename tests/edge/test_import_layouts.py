@@ -198,3 +198,92 @@ def test_a_workbook_of_excel_97(read, tmp_path):
             sheet.write(row, column, cell)
     book.save(tmp_path / "a.xls")
     assert read((tmp_path / "a.xls").read_bytes()) == AIR
+
+
+SUITES = (
+    ",Box,Box,Crop,Crop,Yard,Yard\n,,,Vue,Vue,Vue,Vue\nTime,Inside Temp - °C,Inside Hum - %" + ",Temp - °C,Hum - %" * 2
+)
+ENTITIES = "entity_id,state,last_changed,current_temperature,temperature"
+AT = "2025-08-19T10:{m:02}Z"
+BAY = "\n".join(["sensor.t,{t}," + AT, "sensor.h,{h}," + AT, "climate.bay,heat," + AT + ",{t},18"])
+BY_ENTITY = (("t_in", "sensor.t"), ("h_in", "sensor.h"))
+ROW = "2025-08-19 10:{m:02},"
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        (table(SUITES, ROW + "19,45,{t},{h},13,85"), {"columns": (("t_in", "Crop Temp"), ("h_in", "Crop Hum"))}),
+        (table(ENTITIES, BAY), {"columns": BY_ENTITY}),
+        (table(HEADER + "\n,-,%"), {}),
+        (table("Time,Zone,Temp (C),RH (%)", ROW + "North,{t},{h}\n" + ROW + "South,26,50"), {"sensor": "North"}),
+        (table("Time,UTC offset,Temp (C),RH (%)", "2025-08-19 12:{m:02},+02:00,{t},{h}"), {}),
+        (table("Timestamp,Date,Temp (C),RH (%)", ROW + "2025-08-19,{t},{h}"), {}),
+        (
+            table("Time (EDT),Temp (C),RH (%)", "2025-08-19 06:{m:02},{t},{h}"),
+            {"timezone": ZoneInfo("America/Detroit")},
+        ),
+        (table("Time,Temperature_Celsius(°C),Relative_Humidity(calibrated 2.0%)", ROW + "{t},{h}%H"), {}),
+        (f"{HEADER}\n{TEN}000000000,21.0,70\n{TEN + 300}000000000,21.2,71", {}),
+        (
+            table("time,field,value,bay", ROW + "temp,{t},a\n" + ROW + "rh,{h},a\n" + ROW + "temp,30,b"),
+            {"sensor": "a"},
+        ),
+    ],
+)
+def test_the_right_sensor_and_time_are_found_among_others(read, text, hints):
+    assert read(text, **hints) == AIR
+
+
+def two_houses(title):
+    rows = (
+        f"2025-08-19 {10 + n // 12}:{n % 12 * 5:02},{'NS'[n % 2]},{21 + n / 10},{70 - n % 2 * 20}" for n in range(24)
+    )
+    return "\n".join([f"Time,{title},Temp (C),RH (%)", *rows])
+
+
+@pytest.mark.parametrize(
+    ("text", "hints", "cause"),
+    [
+        (table(SUITES, ROW + "19,45,{t},{h},13,85"), {"station": "inside"}, "several sensor suites.*Yard Temp"),
+        (table(ENTITIES, BAY), {"columns": (("t_in", "climate.bay"),)}, "'heat', not a number"),
+        (table(ENTITIES, BAY), {"sensor": "climate.bay"}, "could each be t_in"),
+        (table(ENTITIES, BAY), {"columns": (("t_in", "sensor.t"), ("t_in", "sensor.h"))}, "could each be t_in"),
+        (two_houses("Kas"), {}, "'Kas' names several sensors"),
+        (table("Time,Outdoor Temp (C),RH (%),Greenhouse Temp (C)", ROW + "13,85,{t}"), {}, "inside or outside"),
+        (
+            table("Time,Indoor Temp (C),Indoor Humidity (%),CH1 Temp (C),CH1 Humidity (%)", ROW + "19,45,{t},{h}"),
+            {"columns": (("t_in", "CH1 Temp"),)},
+            "name the humidity too",
+        ),
+        (table("Time (EST),Temp (C),RH (%)"), {"timezone": ZoneInfo("America/Detroit")}, "--timezone=-05:00"),
+    ],
+)
+def test_a_column_that_may_be_of_another_sensor_or_zone_is_not_guessed(read, text, hints, cause):
+    with pytest.raises(UserError, match=cause):
+        read(text, **hints)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (",Outdoor,,Indoor,\nTime,Temp (C),RH (%),Air temp (C),Humidity (%)", "13,85,{t},{h}"),
+        ("Time,Outdoor Temp (C),Humidity (%),Indoor Temp (C),Indoor Humidity (%)", "13,85,{t},{h}"),
+    ],
+)
+def test_the_outside_air_is_known_by_its_group_or_its_neighbour(read, header, row):
+    assert read(table(header, ROW + row))[0][1] == {"t_in": 21, "h_in": 70, "t_out": 13, "h_out": 85}
+
+
+@pytest.mark.parametrize("hints", [{}, {"full": (("curtain", "drawn"),)}])
+def test_a_curtain_that_says_open_is_not_drawn_whatever_its_column_is_called(read, hints):
+    assert read(table(HEADER + ",Shade closed", ROW + "{t},{h},open"), **hints)[0][1]["curtain"] == 0
+
+
+def test_switches_keep_their_state_between_changes_and_the_highest_counts(read):
+    air = [f"sensor.t,{21 + minute / 50},2025-08-19T10:{minute:02}Z" for minute in range(0, 30, 5)]
+    changes = [("a", "on", 0), ("b", "on", 6), ("a", "off", 7), ("b", "off", 12), ("a", "unavailable", 21)]
+    fans = [f"fan.{name},{state},2025-08-19T10:{minute:02}:00.1Z" for name, state, minute in changes]
+    columns = (("t_in", "sensor.t"), ("vent", "fan.a"), ("vent", "fan.b"))
+    samples = read("\n".join(["entity_id,state,last_changed", *air, *fans]), columns=columns)
+    assert [values["vent"] for _, values in samples] == [1, 1, 1, 0, 0, 0]

@@ -66,6 +66,8 @@ def weewx(time=NOON, system=17, t_out=15, wind=2):
         ),
         ("Another house", {"schema_version": 1, "time": utc(NOON).isoformat(), "t_out": 8}, {"t_out": 8}),
         ("Another house", {"t_out": 50, "unit": "°F", "time": 12345}, {"t_out": 10}),
+        ("Another house", {"t_out": 50, "unit": "degF"}, {"t_out": 10}),
+        ("Zigbee2MQTT", {"temperature": 50, "humidity": 70, "unit": "Fahrenheit"}, {"t_in": 10, "h_in": 70}),
     ],
 )
 def test_each_example_reads_its_senders_messages_in_their_own_units(example, fields, values):
@@ -79,6 +81,7 @@ def test_each_example_reads_its_senders_messages_in_their_own_units(example, fie
         ("weewx", weewx(0), "has an old time|no real time"),
         ("weewx", weewx(NOON + 365 * DAY), "in the future"),
         ("weewx", weewx(system=3), "usUnits"),
+        ("Another house", {"t_out": 283, "unit": "K"}, "is in 'K', which is none of C, F"),
         ("Zigbee2MQTT", {"temp": 21, "battery": 90}, "has no field 'temperature', but it has temp, battery"),
     ],
 )
@@ -94,6 +97,12 @@ def test_a_retained_value_is_used_for_what_is_left_of_its_time():
     assert sender.says(retained=True, **zigbee(200)).inputs["t_in"] == 21.3
     sender.clock.advance(101)
     assert sender.poll().inputs == {}
+
+
+def test_a_retained_value_is_not_used_while_our_clock_may_have_stood_still():
+    sender = Sender("Zigbee2MQTT")
+    sender.clock.trusted = False
+    assert sender.says(retained=True, **zigbee(10)).inputs == {}
 
 
 def test_a_pi_whose_clock_is_behind_after_a_power_cut_still_hears_a_live_sender():

@@ -1,5 +1,7 @@
 """The quantities that are measured: our unit for each, and the units that users' files and topics come in."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +18,22 @@ class Conversion(NamedTuple):
 
 
 SAME_AS_OURS = Conversion()
+# How others write each unit: in lower case, without punctuation, and with "pct" for the sign.
+_SPELLINGS = {
+    "C": "(deg(rees?)?)?c|celsius",
+    "F": "(deg(rees?)?)?f|fahrenheit",
+    "m/s": "mp?s|met(er|re)s(per)?sec(ond)?",
+    "km/h": "kmh|kph",
+    "mph": "mph|mih",
+    "knots": "k(no)?ts?|kn",
+    "%": "pct(r?h|open|closed|drawn)?|rh(pct)?|percent|0100",
+    "W/m2": "wm2",
+    "mm/h": "mmhr?",
+    "cm/h": "cmhr?",
+    "in/h": "inhr?",
+    "fraction": "01|fraction|open",
+    "kPa": "kpa",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,11 @@ class Quantity:
     def units(self) -> dict[str, Conversion]:
         """All that are accepted, beginning with ours."""
         return {self.spelling or self.symbol: SAME_AS_OURS, **self.other_units}
+
+    def unit_written_as(self, text: str) -> str | None:
+        """The one of `units` that someone else's spelling means."""
+        bare = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold().replace("%", "pct"))
+        return next((unit for unit in self.units if re.fullmatch(_SPELLINGS[unit], bare)), None)
 
     def converted(self, value: Number, unit: str | None) -> Number:
         """In our unit. None stands for ours."""
@@ -87,6 +110,7 @@ LEVEL = Quantity(
     kept_decimals=3,
     rounding_error=0.011,
 )
+SWITCH_WORDS = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0}
 WEEWX_UNITS = {
     1: {TEMPERATURE.symbol: "F", SPEED.symbol: "mph", RAIN_RATE.symbol: "in/h"},
     16: {TEMPERATURE.symbol: "C", SPEED.symbol: "km/h", RAIN_RATE.symbol: "cm/h"},

@@ -12,6 +12,10 @@ from greenhouse_edge.importing.sheet import Sheet
 
 # The median of a greenhouse's temperature. In °F the first would be frozen; in °C the second would be dead.
 SURELY_CELSIUS, SURELY_FAHRENHEIT = (5, 32), 52
+LOWEST_CODE = 170  # no air is so hot, even in °F
+NEARLY_SATURATED = 90  # %; above it, the dew point is the temperature in any unit
+SAME_HUMIDITY = 2  # %; an export rounds all three values
+ROUNDING, DAVIS_INEXACTNESS = 0.051, 0.001  # it writes one decimal, and converts with factors of a few digits
 
 
 def _named(sheet: Sheet, *keys: str) -> Array | None:
@@ -21,27 +25,28 @@ def _named(sheet: Sheet, *keys: str) -> Array | None:
 
 def by_dew_point(sheet: Sheet) -> str | None:
     """Temperature, humidity and dew point agree in one unit only."""
-    for names in (("tempout", "outhum", "dewpt", "dew"), ("intemp", "inhum", "indew")):
-        air, humidity, dew = _named(sheet, names[0]), _named(sheet, names[1]), _named(sheet, *names[2:])
-        if (
-            air is None
-            or humidity is None
-            or dew is None
-            or not (useful := np.isfinite(air + dew) & (humidity < 90)).any()
-        ):
+    for air_key, humidity_key, dew_keys in (("tempout", "outhum", ("dewpt", "dew")), ("intemp", "inhum", ("indew",))):
+        air, humidity, dew = _named(sheet, air_key), _named(sheet, humidity_key), _named(sheet, *dew_keys)
+        if air is None or humidity is None or dew is None:
             continue
-        pressures = {
-            unit: saturation_kpa(TEMPERATURE.converted(np.array([dew, air])[:, useful], unit))
+        useful = np.isfinite(air + dew) & (humidity < NEARLY_SATURATED)
+        fits = [
+            unit
             for unit in TEMPERATURE.units
-        }
-        fits = [u for u, (a, b) in pressures.items() if np.median(np.abs(100 * a / b - humidity[useful])) < 2]
+            if useful.any() and np.median(np.abs(_humidity(air, dew, unit) - humidity)[useful]) < SAME_HUMIDITY
+        ]
         if len(fits) == 1:
             return fits[0]
     return None
 
 
+def _humidity(air: Array, dew_point: Array, unit: str) -> Array:
+    present, most = saturation_kpa(TEMPERATURE.converted(np.array([dew_point, air]), unit))
+    return np.asarray(100 * present / most)
+
+
 def by_level(values: dict[str, Array]) -> str | None:
-    real = {name: values[name][np.abs(values[name]) < 170] for name in ("t_in", "t_out") if name in values}  # no codes
+    real = {name: values[name][np.abs(values[name]) < LOWEST_CODE] for name in ("t_in", "t_out") if name in values}
     medians = {name: np.median(column) for name, column in real.items() if len(column)}
     if max(medians.values(), default=0) >= SURELY_FAHRENHEIT:
         return "F"
@@ -57,6 +62,6 @@ def by_steps(sheet: Sheet, wind: Array) -> str | None:
     fits = [
         unit
         for unit, step in steps.items()
-        if (np.abs(speeds - step * np.rint(speeds / step)) < 0.051 + speeds / 1000).all()
+        if (np.abs(speeds - step * np.rint(speeds / step)) < ROUNDING + DAVIS_INEXACTNESS * speeds).all()
     ]
     return fits[0] if len(fits) == 1 else None

@@ -4,27 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from greenhouse_bridge.davis.console import HUMIDITIES, TEMPERATURES
-from greenhouse_edge.climate.variables import ACTUATORS, VARIABLES
+from greenhouse_edge.climate.variables import ACTUATORS, TARGETS, VARIABLES
+from greenhouse_edge.importing import davis_names, pairing
 from greenhouse_edge.importing.names import AIR, key, matching, meaning_of, split_unit
 from greenhouse_edge.importing.sheet import Hints, Sheet
 
 LONGEST_LIST = 600  # characters
-# WeatherLink's and weewx's names for a Davis console's fields.
-_DAVIS = {
-    "outside_temperature": ("tempout", "outtemp", "temp"),
-    "outside_humidity": ("outhum", "outhumidity", "hum"),
-    "inside_temperature": ("intemp", "insidetemp"),
-    "inside_humidity": ("inhum", "inhumidity", "insidehum"),
-    "wind": ("windspeed", "avgwindspeed"),
-    "radiation": ("solarrad", "radiation"),
-    **{
-        f"extra_{kind}_{n}": (f"{short}{ordinal}",)
-        for n, ordinal in enumerate(("2nd", "3rd", "4th", "5th", "6th", "7th", "8th"), start=1)
-        for kind, short in (("temperature", "temp"), ("humidity", "hum"))
-    },
-}
-_BESIDE_THE_CLOCK = ("ampm", "zone", "timezone", "tz")
+_BESIDE_THE_CLOCK = ("ampm", "zone", "timezone", "tz", "utcoffset")
+_DATE_AND_CLOCK = re.compile(r"\d+[-/.]\d+[-/.]\d+[ T]\d\d?:|\d{9}")  # or a Unix time
+_TIME_ZONE = re.compile(r"Z|UTC|[A-Z]{1,4}T|(UTC|GMT)?[+-][\d:]+|\w+/[\w/]+")  # unlike a zone of the house
 
 
 class Choice(NamedTuple):
@@ -45,28 +33,6 @@ def is_history(names: list[str]) -> bool:
     """Our own format, whose units are given."""
     spelled = {name.lower() for name in names}
     return "time" in spelled and bool({"t_in", "h_in"} <= spelled or {"t_out", "h_out"} <= spelled)
-
-
-def _davis_fields(names: list[str]) -> dict[str, int]:
-    """Empty unless the names are WeatherLink's or weewx's."""
-    keys = [split_unit(name)[0] for name in names]
-    signs = ({"tempout", "outhum"}, {"outtemp", "outhumidity"}, {"arcint"}, {"insidetemp", "insidehum", "temp", "hum"})
-    if not any(sign <= set(keys) for sign in signs):
-        return {}
-    return {field: keys.index(alias) for field, aliases in _DAVIS.items() for alias in aliases[::-1] if alias in keys}
-
-
-def _from_console(found: dict[str, int], hints: Hints, notes: list[str]) -> dict[str, list[int]]:
-    if hints.station is None:
-        raise ValueError(
-            "a Davis console calls its sensor suite 'outside' wherever that stood; say where with --station inside "
-            "(in the crop) or --station outside"
-        )
-    fields = hints.fields[hints.station]
-    if hints.station == "inside" and not found.keys() & {TEMPERATURES[0], HUMIDITIES[0]}:
-        notes.append("there is no sensor suite in it, so the console's own sensor is taken for the greenhouse air")
-        fields = {"t_in": TEMPERATURES[1], "h_in": HUMIDITIES[1]}
-    return {variable: [found[field]] for variable, field in fields.items() if field in found}
 
 
 def _asked_for(names: list[str], hints: Hints) -> dict[str, list[int]]:
@@ -92,17 +58,25 @@ def _time_columns(sheet: Sheet, asked: list[int] | None, found: dict[str, list[i
     if len(clocks) > 1 and not asked:
         both = f"{names[clocks[0]]!r} and {names[clocks[1]]!r}"
         raise ValueError(f"{both} could each be the time; choose with --column time=NAME")
+    if clocks and _DATE_AND_CLOCK.match(_a_cell_of(sheet, clocks[0])):
+        dates = []
     time = asked or [*dates[:1], *clocks] or [0]
     if len(time) == 1 and _is_a_date_beside_its_clock(sheet, time[0]):
         time = [time[0], time[0] + 1]
-    return time + [column for word in _BESIDE_THE_CLOCK for column, name in enumerate(names) if key(name) == word]
+    beside = [column for word in _BESIDE_THE_CLOCK for column, name in enumerate(names) if key(name) == word]
+    return time + [c for c in beside if key(names[c]) != "zone" or _TIME_ZONE.fullmatch(_a_cell_of(sheet, c))]
+
+
+def _a_cell_of(sheet: Sheet, column: int) -> str:
+    """From the middle, away from rows of units and footers. It is empty if there is none."""
+    return (
+        "" if sheet.cells.empty or column >= len(sheet.names) else str(sheet.cells[column].iloc[len(sheet.cells) // 2])
+    )
 
 
 def _is_a_date_beside_its_clock(sheet: Sheet, column: int) -> bool:
     """Whatever the next column is called."""
-    if sheet.cells.empty or column + 1 >= len(sheet.names):
-        return False
-    date, clock = map(str, sheet.cells.iloc[len(sheet.cells) // 2, column : column + 2])
+    date, clock = _a_cell_of(sheet, column), _a_cell_of(sheet, column + 1)
     return ":" not in date.removesuffix("00:00:00") and re.match(r"\d\d?:\d\d", clock) is not None
 
 
@@ -116,8 +90,19 @@ def choose(sheet: Sheet, hints: Hints, notes: list[str], only_those_asked_for: b
     found = recognised(names, hints, taken={column for columns in asked.values() for column in columns})
     time = _time_columns(sheet, asked.pop("time", None), found)
     usual = {} if only_those_asked_for else {name: columns for name, columns in found.items() if name in VARIABLES}
-    davis = {} if {"t_in", "h_in"} <= asked.keys() and not hints.station else _davis_fields(names)
-    chosen = (_from_console(davis, hints, notes) if davis else usual) | asked
+    davis = {} if {"t_in", "h_in"} <= asked.keys() and not hints.station else davis_names.fields_in(names)
+    if davis_names.has_several_suites(sheet):
+        if not asked:
+            raise ValueError(
+                'it has several sensor suites; name their columns as in --column t_in="NAME" --column h_in="NAME". '
+                f"It has: {listed(name for name in names if re.search('temp|hum', key(name)))}"
+            )
+        usual = {name: columns for name, columns in usual.items() if name not in TARGETS}  # those are the receiver's
+    elif davis:
+        usual = davis_names.variables_of(davis, hints, notes)
+    else:
+        usual = pairing.with_humidity_in_its_place(names, usual, asked)
+    chosen = usual | asked
     for variable, columns in chosen.items():
         if len(columns) > 1 and not (variable in asked and variable in ACTUATORS):
             both = " and ".join(repr(names[column]) for column in columns[:2])

@@ -4,15 +4,19 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from greenhouse_edge.climate.numbers import HOUR, MINUTE
 from greenhouse_edge.climate.variables import TABLE, VARIABLES
 
 LONGEST_NAME = 200
-_QUANTITIES = {"t": "t|temp|temperature", "h": "h|rh|hum|humidity|relhum|relativehumidity"}
+_QUANTITIES = {
+    "t": "t|temp|temperature|(temperature)?(celsius|fahrenheit)",
+    "h": "h|rh|hum|humidity|relhum|relativehumidity",
+}
 _PLACES = {
     "in": "in|inside|indoor|int|interior|internal|greenhouse|gh",
     "out": "out|outside|outdoor|ext|exterior|external|weatherstation",
 }
-AIR = {kind: f"(air)?({words})(air)?" for kind, words in _QUANTITIES.items()}
+AIR = {kind: f"(air|current)?({words})(air)?" for kind, words in _QUANTITIES.items()}
 """A temperature or a humidity that does not say where it was measured."""
 _PATTERNS = {
     **{f"{k}_{p}": f"({place}){air}|{air}({place})" for k, air in AIR.items() for p, place in _PLACES.items()},
@@ -25,14 +29,14 @@ _PATTERNS = {
     "time": "(local|utc|gh|formatted|unix)?(time|timestamp|datetime|date|epoch)(local|utc)?|tijd|hora"
     "|last(changed|updated)|(created|recorded|measured)(at)?",
     "sensor": "(entity|sensor|device|probe|logger|node|station)(id|name)?"
-    "|location|topic|field|variable|parameter|metric|measurement|name",
+    "|location|channel|house|compartment|topic|field|variable|parameter|metric|measurement|name",
     "value": "state|value|reading",
     "unit": "units?|unitofmeasurement",
 }
-_UNIT = r"(?:°|deg(?:rees)?[ _]?)?[CF]|celsius|fahrenheit|m/?s|m_s|km/?h|kph|mph|k(?:no)?ts?|%(?: ?rh)?|pct|w/?_?m\^?2"
+_UNIT = r"(?:°|deg(?:rees)?[ _]?)?[CF]|celsius|fahrenheit|m/?s|m_s|km/?h|kph|mph|k(?:no)?ts?|%(?: ?r?h)?|pct|w/?_?m\^?2"
 _TRAILING_UNIT = re.compile(rf"\s*[(\[]\s*([^)\]]*?)\s*[)\]]\s*$|(?:[\s_]+|(?=[°%]))({_UNIT})\s*$", re.IGNORECASE)
-# A logger's serial number or channel, as in "(LGR S/N: 111)", "#111" and "Ch: 1 - ".
-_REMARK = re.compile(r"\([^)]*[:#][^)]*\)|#\s*\d+|^ch:?\s*\d+\s*-", re.IGNORECASE)
+# A logger's serial number or channel, as in "(LGR S/N: 111)", "#111" and "Ch: 1 - ", or its calibration.
+_REMARK = re.compile(r"\([^)]*(?:[:#]|calibrated)[^)]*\)|#\s*\d+|^ch:?\s*\d+\s*-", re.IGNORECASE)
 _ZONE = re.compile(r"\b(?:UTC|GMT)\s*(?:([+-])\s*(\d\d?)(?::?(\d\d))?)?", re.IGNORECASE)
 
 
@@ -60,7 +64,22 @@ def unit_in(text: str) -> str:
 def stated_offset(name: str) -> int | None:
     """The seconds from UTC that a time column's name gives, as in "Time (UTC+2)"."""
     found = _ZONE.search(name.replace("_", " "))
-    return found and int((found[1] or "") + "60") * (60 * int(found[2] or 0) + int(found[3] or 0))
+    if not found:
+        return None
+    sign, hours, minutes = found.groups(default="0")
+    return (-1 if sign == "-" else 1) * (HOUR * int(hours) + MINUTE * int(minutes))
+
+
+def stated_abbreviation(name: str) -> str | None:
+    """Of a time zone, as in "Time (EST)"."""
+    found = re.search(r"\(([A-Z]{2,4}T)\)", name)
+    return found[1] if found else None
+
+
+def stated_date_order(name: str) -> str | None:
+    """As in "Time (dd/mm/yyyy)"."""
+    found = re.search(r"(dd\Wmm|mm\Wdd)\Wyy", name.lower())
+    return ("dmy" if found[1].startswith("dd") else "mdy") if found else None
 
 
 @lru_cache(maxsize=4096)

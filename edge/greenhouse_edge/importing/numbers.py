@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from greenhouse_edge.climate.arrays import Array
+from greenhouse_edge.climate.units import SWITCH_WORDS
 from greenhouse_edge.importing.names import unit_in
 from greenhouse_edge.importing.sheet import Sheet
 
-_MISSING = re.compile(r"-*|nan|na|n/a|#n/a|#[a-z/0]+[!?]|null|none|unknown|unavailable|[–—]", re.IGNORECASE)
+_MISSING = re.compile(r"-*|nan|na|n/a|#n/a|#[a-z/0]+[!?]|null|none|undefined|unknown|unavailable|[–—]", re.IGNORECASE)
 _CODE = re.compile(r"[A-Za-z]\w{0,7}")  # a logger's own mark for a fault
 MOST_CODES = 1 / 20  # of the cells; with more, the column holds words
 _GROUPED = r"\d{1,3}(?:(?P<thousands>[.,'\s])\d{3})+(?:(?!(?P=thousands))[.,]\d+)?"
 _NUMBER = re.compile(rf"(?P<number>[+-]?(?:\d+[.,]?\d*|[.,]\d+|{_GROUPED})(?:[eE][+-]?\d+)?)\s*(?P<unit>[^\d\s.,'].*)?")
-SWITCH = {"on": "1", "off": "0", "true": "1", "false": "0"}
 POSITIONS = {"open": "1", "closed": "0", "opening": "", "closing": ""}
 
 
@@ -32,7 +32,7 @@ def read_numbers(sheet: Sheet, column: int, notes: list[str]) -> Numbers:
     if sheet.is_metric:
         return Numbers(cells.to_numpy(float))
     places, distinct = pd.factorize(cells.to_numpy())
-    words = SWITCH | POSITIONS
+    words = {word: f"{level:g}" for word, level in SWITCH_WORDS.items()} | POSITIONS
     texts = [words.get(cell.strip().lower(), cell).strip().replace("−", "-") for cell in distinct]
     texts = _without_codes(["" if _MISSING.fullmatch(text) else text for text in texts], places, name, notes)
     numbers, units = [], {"open" for cell in distinct if cell.strip().lower() in POSITIONS}

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from greenhouse_edge.climate.variables import TARGETS, VARIABLES
-from greenhouse_edge.history.table import COARSEST_STEP_SECONDS, History, nearest_rows
+from greenhouse_edge.history.table import COARSEST_STEP_SECONDS, History
 from greenhouse_edge.importing.columns import choose
 from greenhouse_edge.importing.formats import open_sheet
-from greenhouse_edge.importing.names import matching, stated_offset
+from greenhouse_edge.importing.grid import held_states, on_the_grid
+from greenhouse_edge.importing.names import matching
 from greenhouse_edge.importing.repeats import joined, one_row_for_each_time
 from greenhouse_edge.importing.rows import data_rows
-from greenhouse_edge.importing.sensors import Part, check_one_sensor, parts_of
+from greenhouse_edge.importing.sensors import SensorRows, check_one_sensor, parts_of
 from greenhouse_edge.importing.sheet import Hints
 from greenhouse_edge.importing.times import read_times
 from greenhouse_edge.importing.values import read_values
@@ -21,32 +22,36 @@ from greenhouse_edge.sensors.health import check_columns
 from greenhouse_edge.system.errors import UserError, log
 
 
-def _read_part(part: Part, notes: list[str]) -> History:
-    choice = choose(part.sheet, part.hints, notes, only_those_asked_for=part.owner is not None)
+def _read_rows(rows: SensorRows, notes: list[str]) -> History:
+    """In order, and each at its own time."""
+    choice = choose(rows.sheet, rows.hints, notes, only_those_asked_for=rows.owner is not None)
     wanted = [column for columns in choice.variables.values() for column in columns]
-    sheet, stamps = data_rows(part.sheet, choice.time, wanted)
-    values = read_values(sheet, choice.variables, part.hints, notes)
-    stated = stated_offset(" ".join(sheet.names[column] for column in choice.time))
-    times, offsets = read_times(stamps, part.hints, stated, notes)
+    sheet, stamps = data_rows(rows.sheet, choice.time, wanted)
+    values = read_values(sheet, choice.variables, rows.hints, notes)
+    times, offsets = read_times(stamps, " ".join(sheet.names[column] for column in choice.time), rows.hints, notes)
     if not sheet.is_metric:
-        check_one_sensor(sheet, choice.unused, times, values[:, min(map(VARIABLES.index, choice.variables))])
+        check_one_sensor(sheet, choice.unused, times, values)
 
     order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
     firsts, values = one_row_for_each_time(times[order], values[order], stamps.index.to_numpy()[order], notes)
-    times, offsets = times[order[firsts]], offsets[order[firsts]]
-    marks, rows = nearest_rows(times)
-    if len(rows) < 0.9 * len(times):
-        notes.append("of the rows near each 5-minute mark, the nearest is kept")
-    return History(marks, values[rows], offsets[rows].astype(np.int32))
+    return History(times[order[firsts]], values, offsets[order[firsts]].astype(np.int32))
 
 
 def _read_file(path: Path, hints: Hints, notes: list[str], names_seen: list[str]) -> Iterator[tuple[str, History]]:
     """Each of its parts, with a name for it."""
     own_notes: list[str] = []
     try:
+        readings, states = [], []
         for part in parts_of(open_sheet(path, hints), hints):
             names_seen += [*part.sheet.names, part.owner or ""]
-            yield f"{part.owner} in {path}" if part.owner else str(path), _read_part(part, own_notes)
+            rows = _read_rows(part, own_notes)
+            if part.is_a_state:
+                states.append(rows)
+            else:
+                readings.append(on_the_grid(rows, own_notes))
+                yield f"{part.owner} in {path}" if part.owner else str(path), readings[-1]
+        if states:
+            yield str(path), held_states(states, readings)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:

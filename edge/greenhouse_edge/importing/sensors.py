@@ -3,6 +3,7 @@
 Either each row has one value of one entity, as in Home Assistant's history, or it has all the values of one sensor.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from greenhouse_edge.climate.arrays import Array
-from greenhouse_edge.climate.variables import VARIABLES
+from greenhouse_edge.climate.units import SWITCH_WORDS
+from greenhouse_edge.climate.variables import ACTUATORS, VARIABLES
 from greenhouse_edge.importing.columns import listed, recognised
-from greenhouse_edge.importing.names import AIR, matching, meaning_of
+from greenhouse_edge.importing.names import AIR, key, matching, meaning_of
 from greenhouse_edge.importing.numbers import read_numbers
 from greenhouse_edge.importing.sheet import Hints, Sheet
 
@@ -22,33 +24,47 @@ LEAST_ROWS_EACH = 3
 ZIGZAG = 4  # mixed rows jump so many times as much as each sensor's own rows do
 # A column that follows from the values, such as a rounded copy, also groups them well. But it
 # changes seldom, or by little.
-LEAST_SHARE_OF_TURNS, LEAST_JUMP = 0.25, 0.5
+LEAST_SHARE_OF_TURNS = 0.25
+LEAST_JUMPS = {"t_in": 0.5, "t_out": 0.5, "h_in": 5, "h_out": 5}
 HUMIDITY_BESIDE = {"t_in": "h_in", "t_out": "h_out"}
 
 
-class Part(NamedTuple):
+class SensorRows(NamedTuple):
     """The rows of one sensor or entity, to be read like a file of their own."""
 
     sheet: Sheet
     hints: Hints
     owner: str | None = None
+    is_a_state: bool = False
+    """It is an actuator's, whose value holds until its next row."""
 
 
-def parts_of(sheet: Sheet, hints: Hints) -> list[Part]:
+def parts_of(sheet: Sheet, hints: Hints) -> list[SensorRows]:
     meanings = [meaning_of(name) for name in sheet.names]
     columns = [column for column, meaning in enumerate(meanings) if meaning == "sensor"]
-    columns = columns or _columns_holding(sheet, hints.sensor)
+    holding = _columns_holding(sheet, hints.sensor)
+    is_of_entities = "value" in meanings and (
+        not set(meanings) & {*VARIABLES, *AIR} or (any(map(_names_entities, sheet.names)) and not hints.sensor)
+    )
+    others = [column for column in columns if column not in holding]
+    if is_of_entities and holding and others:  # one column names the sensor, and another what it measured
+        sheet, columns = replace(sheet, cells=sheet.cells[sheet.cells[holding[0]] == hints.sensor]), others
+    columns = columns or holding
     if not columns:
         if hints.sensor:
             raise ValueError(f"--sensor names {hints.sensor!r}, but no column holds that name")
-        return [Part(sheet, hints)]
+        return [SensorRows(sheet, hints)]
     owners = _owners(sheet, columns)
-    if "value" in meanings and not set(meanings) & {*VARIABLES, *AIR}:
+    if is_of_entities:
         return _sharing_a_unit(list(_entities(sheet, hints, owners, meanings.index("value"))))
     return _sharing_a_unit(list(_sensors(sheet, hints, owners, sheet.names[columns[0]])))
 
 
-def _sharing_a_unit(parts: list[Part]) -> list[Part]:
+def _names_entities(title: str) -> bool:
+    return key(title).startswith("entity")
+
+
+def _sharing_a_unit(parts: list[SensorRows]) -> list[SensorRows]:
     """As in a table with a column for each, the inside temperatures show the unit of the outside ones."""
     for part in parts:
         if part.owner and (title := dict(part.hints.columns).get("t_in")):
@@ -63,7 +79,8 @@ def _columns_holding(sheet: Sheet, sensor: str | None) -> list[int]:
 
 def _owners(sheet: Sheet, columns: list[int]) -> "pd.Series[str]":
     """Each row's. A further column counts only if it tells more of them apart."""
-    first, *others = sorted((sheet.cells[column] for column in columns), key=lambda cells: cells.nunique() == 1)
+    best_first = sorted(columns, key=lambda c: (sheet.cells[c].nunique() == 1, not _names_entities(sheet.names[c])))
+    first, *others = (sheet.cells[column] for column in best_first)
     owners: pd.Series[str] = first
     for cells in others:
         if (both := owners + " " + cells).nunique() > owners.nunique():
@@ -76,11 +93,24 @@ def _names_among(sheet: Sheet, owners: "pd.Series[str]") -> list[str]:
     return [name for name in owners.unique() if name and name not in sheet.names]
 
 
-def _entities(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", value: int) -> Iterator[Part]:
+def _asked_among(names: list[str], hints: Hints) -> list[tuple[str, int]]:
+    """Each variable, with the place of a name that was given for it. Only an actuator can have several."""
+    asked = [(variable, place) for variable, wanted in hints.columns for place in matching(wanted, names)]
+    last = dict(asked)
+    for variable, place in asked:
+        if place != last[variable] and variable not in ACTUATORS:
+            raise ValueError(f"{names[place]!r} and {names[last[variable]]!r} could each be {variable}; choose one")
+    return asked
+
+
+def _time_options(hints: Hints) -> list[tuple[str, str]]:
+    return [(variable, name) for variable, name in hints.columns if variable == "time"]
+
+
+def _entities(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", value: int) -> Iterator[SensorRows]:
     """Each entity is treated as a column would be."""
     names = _names_among(sheet, owners)
-    times = tuple(pair for pair in hints.columns if pair[0] == "time")
-    asked = [(variable, place) for variable, wanted in hints.columns for place in matching(wanted, names)]
+    asked = _asked_among(names, hints)
     taken = {place for _, place in asked}
     chosen = asked + [
         (variable, places[0])
@@ -95,18 +125,17 @@ def _entities(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", value: int) 
         if unit is not None:
             cells[value] = cells[value].where(~cells[value].str.match(r"[-+.]?\d"), cells[value] + " " + cells[unit])
         renamed = [names[place] if column == value else name for column, name in enumerate(sheet.names)]
-        its_hints = replace(hints, columns=(*times, (variable, names[place])))
-        yield Part(replace(sheet, names=renamed, cells=cells), its_hints, names[place])
+        its_hints = replace(hints, columns=(*_time_options(hints), (variable, names[place])))
+        yield SensorRows(replace(sheet, names=renamed, cells=cells), its_hints, names[place], variable in ACTUATORS)
 
 
-def _sensors(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", title: str) -> Iterator[Part]:
+def _sensors(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", title: str) -> Iterator[SensorRows]:
     """`--sensor` chooses one. `--column t_in=north --column t_out=south` takes the air of each."""
     names = _names_among(sheet, owners)
-    asked = [(variable, names[place]) for variable, wanted in hints.columns for place in matching(wanted, names)]
+    asked = [(variable, names[place]) for variable, place in _asked_among(names, hints)]
     if len(names) <= 1 and not (asked or hints.sensor):
-        yield Part(sheet, hints)
+        yield SensorRows(sheet, hints)
     elif asked and not hints.sensor:
-        times = tuple(pair for pair in hints.columns if pair[0] == "time")
         for variable, name in asked:
             if (column := _column_for(variable, sheet)) is None:
                 raise ValueError(
@@ -114,12 +143,12 @@ def _sensors(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", title: str) -
                 )
             columns = {variable: column}
             humidity = HUMIDITY_BESIDE.get(variable)
-            if humidity and humidity not in dict(asked) and (column := _column_for(humidity, sheet)):
-                columns[humidity] = column
-            its_hints = replace(hints, columns=(*times, *columns.items()))
-            yield Part(replace(sheet, cells=sheet.cells[owners == name]), its_hints, name)
+            if humidity and humidity not in dict(asked) and (humidity_column := _column_for(humidity, sheet)):
+                columns[humidity] = humidity_column
+            its_hints = replace(hints, columns=(*_time_options(hints), *columns.items()))
+            yield SensorRows(replace(sheet, cells=sheet.cells[owners == name]), its_hints, name)
     elif places := matching(hints.sensor or "", names):
-        yield Part(replace(sheet, cells=sheet.cells[owners == names[places[0]]]), hints)
+        yield SensorRows(replace(sheet, cells=sheet.cells[owners == names[places[0]]]), hints)
     else:
         raise _several_sensors(title, names)
 
@@ -135,20 +164,29 @@ def _several_sensors(title: str, names: Iterable[str]) -> ValueError:
     )
 
 
-def check_one_sensor(sheet: Sheet, unused: Iterable[int], times: Array, measured: Array) -> None:
+def check_one_sensor(sheet: Sheet, unused: Iterable[int], times: Array, values: Array) -> None:
     """Whatever a column is called, it names sensors if the values zigzag between its groups of rows."""
     order = np.argsort(times, kind="stable")
-    order = order[np.isfinite(measured[order])]
     for column in unused:
-        codes, names = pd.factorize(sheet.cells[column].to_numpy()[order])
-        if 1 < len(names) <= MOST_UNNAMED_SENSORS and len(order) >= LEAST_ROWS_EACH * len(names):
-            mixed = np.abs(np.diff(measured[order])).sum()
-            apart = sum(np.abs(np.diff(measured[order][codes == code])).sum() for code in range(len(names)))
-            takes_turns = (np.diff(codes) != 0).mean() > LEAST_SHARE_OF_TURNS
-            if takes_turns and mixed > max(ZIGZAG * apart, LEAST_JUMP * len(order)) and _is_a_name(names):
-                raise _several_sensors(sheet.names[column], names)
+        groups, names = pd.factorize(sheet.cells[column].to_numpy()[order])
+        if 1 < len(names) <= MOST_UNNAMED_SENSORS and _are_names(names):
+            for variable, least_jump in LEAST_JUMPS.items():
+                if _zigzags(values[order, VARIABLES.index(variable)], groups, least_jump):
+                    raise _several_sensors(sheet.names[column], names)
 
 
-def _is_a_name(cells: Array) -> bool:
-    """A sensor may have a number, but not one with decimals."""
-    return not pd.Series(cells).astype(str).str.fullmatch(r"-?\d*[.,]\d+").any()
+def _zigzags(measured: Array, groups: Array, least_jump: float) -> bool:
+    is_known = np.isfinite(measured)
+    measured, groups = measured[is_known], groups[is_known]
+    distinct = np.unique(groups)
+    if len(distinct) < 2 or len(measured) < LEAST_ROWS_EACH * len(distinct):
+        return False
+    mixed = np.abs(np.diff(measured)).sum()
+    apart = sum(np.abs(np.diff(measured[groups == group])).sum() for group in distinct)
+    takes_turns = (np.diff(groups) != 0).mean() > LEAST_SHARE_OF_TURNS
+    return bool(takes_turns and mixed > max(ZIGZAG * apart, least_jump * len(measured)))
+
+
+def _are_names(cells: Array) -> bool:
+    """A sensor may have a number, but not one with decimals. Nor is it called "on"."""
+    return not any(re.fullmatch(r"-?\d*[.,]\d+", cell) or cell.lower() in SWITCH_WORDS for cell in map(str, cells))

@@ -39,5 +39,7 @@ class Sheet:
     """Its columns are numbered as `names` is; its index is the line or record number."""
     is_metric: bool = False
     is_weatherlink_text: bool = False
+    repeated: frozenset[str] = frozenset()
+    """The keys of the names that the header has more than once."""
     t_in_elsewhere: Array | None = None
     """The inside temperatures of another part of the same file, as they are written."""

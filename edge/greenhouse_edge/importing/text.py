@@ -6,13 +6,13 @@ import re
 import pandas as pd
 
 from greenhouse_edge.importing import limits
-from greenhouse_edge.importing.header import DELIMITERS, Header, find_header
+from greenhouse_edge.importing.header import DELIMITERS, TableHeader, find_header
 from greenhouse_edge.importing.sheet import Hints, Sheet
 
 SPARE_COLUMNS = 2  # they catch a row that has too many cells
 
 
-def header_of(content: bytes, hints: Hints) -> Header:
+def header_of(content: bytes, hints: Hints) -> TableHeader:
     """`content` is UTF-8."""
     limits.check_line_lengths(content)
     head = io.TextIOWrapper(io.BytesIO(content), "utf-8")
@@ -25,7 +25,7 @@ def header_of(content: bytes, hints: Hints) -> Header:
     return header
 
 
-def sheet_of(content: bytes, header: Header) -> Sheet:
+def sheet_of(content: bytes, header: TableHeader) -> Sheet:
     """Each cell stays text, since each distinct one is parsed only once, later."""
     cells = pd.read_csv(
         io.BytesIO(content),
@@ -43,15 +43,20 @@ def sheet_of(content: bytes, header: Header) -> Sheet:
     cells.index += header.lines + 1
     _check_widths(cells, header)
     _check_the_end(content, cells, header)
-    return Sheet(header.names, _without_blank_rows(cells), is_weatherlink_text=header.is_weatherlink_text)
+    return Sheet(
+        header.names,
+        _without_blank_rows(cells),
+        is_weatherlink_text=header.is_weatherlink_text,
+        repeated=header.repeated,
+    )
 
 
-def _too_many_cells(line: int, header: Header) -> ValueError:
+def _too_many_cells(line: int, header: TableHeader) -> ValueError:
     count = len(header.names)
     return ValueError(f"line {line} has more cells than the header's {count}; is a comma also the decimal sign?")
 
 
-def _check_widths(cells: pd.DataFrame, header: Header) -> None:
+def _check_widths(cells: pd.DataFrame, header: TableHeader) -> None:
     count = len(header.names)
     if header.delimiter is None and (short := cells[1].ne("") & cells[count - 1].eq("")).any():
         raise ValueError(f"line {short.idxmax()} has fewer cells than the header's {count}")
@@ -59,7 +64,7 @@ def _check_widths(cells: pd.DataFrame, header: Header) -> None:
         raise _too_many_cells(cells.index[long][0], header)
 
 
-def _check_the_end(content: bytes, cells: pd.DataFrame, header: Header) -> None:
+def _check_the_end(content: bytes, cells: pd.DataFrame, header: TableHeader) -> None:
     """A copy that broke off may end in half a number. A footer has no such number."""
     last = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :].decode()
     if header.delimiter and 0 < last.count(header.delimiter) < len(header.names) - 1:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, date, datetime, tzinfo
 from typing import NamedTuple
 
@@ -11,14 +12,16 @@ from dateutil import parser
 
 from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
+from greenhouse_edge.importing.names import stated_abbreviation, stated_date_order, stated_offset
 from greenhouse_edge.importing.sheet import Hints
-from greenhouse_edge.importing.zones import offset_of_abbreviation, offsets_in_zone
+from greenhouse_edge.importing.zones import check_abbreviation, offset_of_abbreviation, offsets_in_zone
 
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 SPREADSHEET_EPOCH_DAYS = 25569
+UNIX_DIGITS = 10
 EARLIEST, LATEST = 631152000, time.time() + 3650 * DAY  # no logger is older than 1990, and a far future is a misread
-ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
-_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{13})([.,]\d+)?")
+ORDERS = ("dmy", "mdy", "ymd")
+_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{13}|\d{16}|\d{19})([.,]\d+)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})[-/. ] ?(\d\d?)[-/. ] ?(\d{1,4})\.?|(\d{4})(\d\d)(\d\d)")
 # Not dateutil's job: it reads "GMT+0200" as two hours behind, and is too slow for a year of distinct clock times.
 _CLOCK = re.compile(
@@ -72,7 +75,8 @@ def _day(text: str, order: str) -> int:
     try:
         if found := _NUMERIC_DATE.fullmatch(text):
             parts = [part for part in found.groups() if part]
-            year, month, day = (int(parts[i]) for i in ORDERS["ymd" if len(parts[0]) == 4 else order])
+            by_letter = dict(zip("ymd" if len(parts[0]) == 4 else order, map(int, parts), strict=True))
+            year, month, day = by_letter["y"], by_letter["m"], by_letter["d"]
             return date(year if year > 99 else 1990 + (year - 90) % 100, month, day).toordinal() - EPOCH_DAY
         # With the month as a word. Two defaults show whether the parser had to make a part up.
         year_first = order == "ymd" or text[:4].isdigit()
@@ -123,8 +127,10 @@ def _as_written(cells: list[str], hints: Hints, notes: list[str]) -> tuple[Array
         numbers = np.array([float(cell.replace(",", ".")) for cell in cells])
         if numbers[0] < 100_000:
             notes.append("times are spreadsheet serial dates")
-            return ((numbers - SPREADSHEET_EPOCH_DAYS) * DAY).round(), numbers * np.nan
-        return numbers / (1000 if numbers[0] > LATEST else 1), numbers * 0
+            return ((numbers - SPREADSHEET_EPOCH_DAYS) * DAY).round(), np.full_like(numbers, np.nan)
+        while numbers[0] > LATEST and len(cells[0]) > UNIX_DIGITS:  # milliseconds, microseconds or nanoseconds
+            numbers /= 1000
+        return numbers, np.zeros_like(numbers)
     if not any(":" in cell for cell in cells):
         cells = [_DOTTED_CLOCK.sub(lambda found: ":".join(filter(None, found.groups())), cell) for cell in cells]
     # Dates and clock times each repeat, so they are split apart and each distinct one is parsed once.
@@ -144,8 +150,9 @@ def _line_with(part: str, cells: "pd.Series[str]") -> int:
     return int(cells.index[int(is_suspect.to_numpy().argmax())])
 
 
-def read_times(cells: "pd.Series[str]", hints: Hints, stated: int | None, notes: list[str]) -> tuple[Array, Array]:
+def read_times(cells: "pd.Series[str]", title: str, hints: Hints, notes: list[str]) -> tuple[Array, Array]:
     """Unix seconds, and the offsets from UTC to write them back with."""
+    hints = replace(hints, date_order=hints.date_order or stated_date_order(title))
     try:
         local, offsets = _as_written(cells.tolist(), hints, notes)
     except BadTime as error:
@@ -156,11 +163,12 @@ def read_times(cells: "pd.Series[str]", hints: Hints, stated: int | None, notes:
     if (odd := (local < EARLIEST) | (local > LATEST)).any():
         raise ValueError(f"line {cells.index[odd][0]}: the year of {cells[odd].iloc[0]!r} cannot be right")
     if (naive := np.isnan(offsets)).any():
-        if stated is not None:
+        if (stated := stated_offset(title)) is not None:
             offsets[naive] = stated
             notes.append(f"times are {stated / 3600:+g} hours from UTC, as the header says")
         elif hints.timezone:
             offsets[naive] = offsets_in_zone(local[naive], hints.timezone, notes)
+            check_abbreviation(stated_abbreviation(title), offsets[naive], hints.timezone)
             notes.append(f"times are in {hints.timezone}")
         else:
             raise ValueError(

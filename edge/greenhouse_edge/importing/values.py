@@ -9,25 +9,15 @@ from greenhouse_edge.climate.units import HUMIDITY, LEVEL, SPEED, TEMPERATURE
 from greenhouse_edge.climate.variables import FULL_WORDS, TABLE, VARIABLES, in_range
 from greenhouse_edge.importing import clues
 from greenhouse_edge.importing.columns import is_history
-from greenhouse_edge.importing.names import key, matching, split_unit
+from greenhouse_edge.importing.names import matching, split_unit
 from greenhouse_edge.importing.numbers import read_numbers
 from greenhouse_edge.importing.sheet import Hints, Sheet
 
-_STATED = {
-    "C": "(deg(rees)?)?c|celsius",
-    "F": "(deg(rees)?)?f|fahrenheit",
-    "m/s": "ms",
-    "km/h": "kmh|kph",
-    "mph": "mph|mih",
-    "knots": "k(no)?ts?|kn",
-    "%": "pct(rh)?|rh(pct)?|percent|0100",
-    "W/m2": "wm2",
-    "fraction": "01|fraction|open",
-}
 OPTIONS = {TEMPERATURE.symbol: "--temperature-unit", SPEED.symbol: "--wind-unit"}
 HIGHEST_FRACTION = 1.5  # above it, an actuator is in %
 # Loggers mark a fault with a number such as -99 or 999, which says nothing about the unit.
 LOWEST_CODE_FREE, HIGHEST_CODE_FREE = -90, 500
+HIGHEST_CODE_FREE_SUN = 5000  # radiation itself passes 999, so its codes are longer
 HOTTEST_MEDIAN_CELSIUS = 50
 
 
@@ -43,16 +33,18 @@ def read_values(sheet: Sheet, chosen: dict[str, list[int]], hints: Hints, notes:
             title, (values, in_cells) = sheet.names[column], numbers[column]
             unit = _unit(name, sheet, title, in_cells or split_unit(title)[1], raw, hints, notes)
             values = np.asarray(quantity.converted(values, unit))
-            is_reversed = quantity is LEVEL and _is_reversed(name, sheet, f"{title} {in_cells}", hints, notes)
+            is_reversed = quantity is LEVEL and _is_reversed(name, sheet, title, in_cells, hints, notes)
             converted.append(1 - values if is_reversed else values)
         table[:, VARIABLES.index(name)] = (np.fmax.reduce(converted) + offset).round(quantity.kept_decimals)
     _check_units(table)
     return table
 
 
-def _is_reversed(name: str, sheet: Sheet, title: str, hints: Hints, notes: list[str]) -> bool:
-    """The option goes first, then a word in the column's name, and then our own way round."""
+def _is_reversed(name: str, sheet: Sheet, title: str, in_cells: str, hints: Hints, notes: list[str]) -> bool:
+    """Words in the cells go first, then the option, then a word in the column's name, and then our own way round."""
     ours, reverse = FULL_WORDS[name]
+    if in_cells == "open":
+        return "open" in reverse
     said = dict(hints.full).get(name)
     in_title = [word for word in (*ours, *reverse) if re.search(rf"(?<![a-z]){word}(?![a-z])", title.lower())]
     full = said or (in_title[0] if len(in_title) == 1 else ours[0])
@@ -63,11 +55,6 @@ def _is_reversed(name: str, sheet: Sheet, title: str, hints: Hints, notes: list[
     return full in reverse
 
 
-def _spelled_unit(written: str, name: str) -> str | None:
-    units = TABLE[name].quantity.units
-    return next((unit for unit in units if re.fullmatch(_STATED.get(unit, key(unit)), written)), None)
-
-
 def _unit(
     name: str, sheet: Sheet, title: str, written: str, raw: dict[str, Array], hints: Hints, notes: list[str]
 ) -> str | None:
@@ -75,7 +62,7 @@ def _unit(
     quantity, known = TABLE[name].quantity, raw[name][np.isfinite(raw[name])]
     if sheet.is_metric or not known.any():
         return None
-    stated, option = _spelled_unit(written, name), OPTIONS.get(quantity.symbol)
+    stated, option = quantity.unit_written_as(written), OPTIONS.get(quantity.symbol)
     was_asked_for = any(matching(wanted, [title]) for _, wanted in hints.columns)
     if written and not stated and not (was_asked_for and option):
         raise ValueError(
@@ -102,7 +89,7 @@ def _unit(
 
 
 def _unit_by_the_values(name: str, sheet: Sheet, raw: dict[str, Array]) -> str | None:
-    elsewhere = {_spelled_unit(split_unit(other)[1], name) for other in sheet.names} - {None}
+    elsewhere = {TABLE[name].quantity.unit_written_as(split_unit(other)[1]) for other in sheet.names} - {None}
     if len(elsewhere) == 1:
         return elsewhere.pop()
     if TABLE[name].quantity is SPEED:
@@ -123,7 +110,7 @@ def _looks_like_another_unit(name: str, known: Array) -> bool:
 def _check_units(values: Array) -> None:
     for name, column in zip(VARIABLES, values.T, strict=True):
         variable = TABLE[name]
-        highest = HIGHEST_CODE_FREE if variable.high < HIGHEST_CODE_FREE else 10 * HIGHEST_CODE_FREE
+        highest = HIGHEST_CODE_FREE if variable.high < HIGHEST_CODE_FREE else HIGHEST_CODE_FREE_SUN
         known = column[(column > LOWEST_CODE_FREE) & (column < highest)]
         if len(known) and _looks_like_another_unit(name, known):
             cure = "history is in %, m/s and W/m², with actuators 0 to 1"

@@ -1,6 +1,6 @@
 """The offset from UTC of a time that gives none, or gives only an abbreviation."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -11,6 +11,7 @@ from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
 
 NEAR_MIDNIGHT_SECONDS = 2 * HOUR  # some zones change their clocks at midnight, and that hour must stay in one piece
+DOUBLED_BELOW = 0.75  # a file with a smaller share of distinct times has its rows twice
 
 
 @cache
@@ -32,6 +33,18 @@ def offset_of_abbreviation(abbreviation: str, zone: tzinfo | None) -> float:
     return offsets.pop()
 
 
+def check_abbreviation(in_header: str | None, offsets: Array, zone: tzinfo) -> None:
+    """To a logger, "EST" is an offset that never changes. Many people mean the local time by it."""
+    if in_header and isinstance(zone, ZoneInfo):
+        stated = offset_of_abbreviation(in_header, zone)
+        if (offsets[np.isfinite(offsets)] != stated).any():
+            fixed = str(timezone(timedelta(seconds=stated))).removeprefix("UTC") or "+00:00"
+            raise ValueError(
+                f"its header says {in_header}, but {zone} was not on {in_header} for all of its rows; if its clock "
+                f"never changed, give --timezone={fixed}, and otherwise remove ({in_header}) from the header"
+            )
+
+
 def offsets_in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
     """Of each local time. It is NaN where the rows' order does not tell which of a repeated hour it is in."""
     naive = pd.DatetimeIndex(local.astype("datetime64[s]"))
@@ -45,7 +58,7 @@ def offsets_in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
     is_unclear, result = summer != winter, summer.copy()
     direction = 1 if np.sign(np.diff(local)).sum() >= 0 else -1
     nights = (local + NEAR_MIDNIGHT_SECONDS) // DAY
-    is_doubled = len(np.unique(local[~is_unclear])) < 0.75 * (~is_unclear).sum()
+    is_doubled = len(np.unique(local[~is_unclear])) < DOUBLED_BELOW * (~is_unclear).sum()
     for night in np.unique(nights[is_unclear]):
         rows = np.flatnonzero(is_unclear & (nights == night))[::direction]
         first = naive[rows[0]]

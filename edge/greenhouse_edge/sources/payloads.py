@@ -5,20 +5,19 @@ import math
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from greenhouse_edge.climate.units import WEEWX_UNITS
-from greenhouse_edge.climate.variables import Variable
+from greenhouse_edge.climate.units import SWITCH_WORDS, WEEWX_UNITS
+from greenhouse_edge.climate.variables import TABLE, Variable
 from greenhouse_edge.config.inputs import Input
 
-SWITCH = {"on": 1.0, "off": 0.0, "true": 1.0, "false": 0.0}
 STAMP_KEYS = ("last_seen", "dateTime")  # Zigbee2MQTT's and weewx's
 # Under these, a number may as well count from a boot, and a time may be local. So only one with an offset is taken.
 VAGUE_STAMP_KEYS = ("time", "timestamp")
 UNIT_KEYS = ("unit", "unit_of_measurement")
 SURELY_MILLISECONDS = 1e11  # as seconds, this would be after the year 5000
-LONGEST_LIST = 200  # characters
+LONGEST_LIST, LONGEST_UNIT = 200, 30  # characters
 
 
-class Said(NamedTuple):
+class Measurement(NamedTuple):
     value: float
     """In our unit. It is NaN if the sender says that it has none."""
     stamp: float | None = None
@@ -32,12 +31,12 @@ class NotFresh(ValueError):
     """The message's own time shows that its sender has no present value."""
 
 
-def read_payload(payload: bytes, source: Input, variable: Variable) -> Said:
+def read_payload(payload: bytes, source: Input, variable: Variable) -> Measurement:
     """Raises AbsentField, or ValueError with the end of a sentence about the message."""
     try:
         text = payload.decode()
         if source.field is None:
-            return Said(_number(text.strip().strip('"'), variable, source.unit))
+            return Measurement(_number(text.strip().strip('"'), variable, source.unit))
         whole = json.loads(text)
         holder, key = _holder_of(whole, source.field)
         raw = holder[key]
@@ -48,7 +47,7 @@ def read_payload(payload: bytes, source: Input, variable: Variable) -> Said:
         value = _number(raw, variable, unit)
     except (ValueError, OverflowError):
         raise ValueError(f"has no number in its field {source.field!r}") from None
-    return Said(value, _stamp(whole))
+    return Measurement(value, _stamp(whole))
 
 
 def _holder_of(whole: Any, field: str) -> tuple[dict[str, Any], str]:
@@ -70,8 +69,8 @@ def _number(raw: Any, variable: Variable, unit: str | None) -> float:
     text = str(raw).lower()
     if text in ("none", "null"):
         return math.nan
-    if variable.role == "actuator" and text in SWITCH:
-        return SWITCH[text]
+    if variable.role == "actuator" and text in SWITCH_WORDS:
+        return SWITCH_WORDS[text]
     return float(variable.quantity.converted(float(text), unit))
 
 
@@ -85,8 +84,14 @@ def _stated_unit(whole: dict[str, Any], holder: dict[str, Any], key: str, variab
         if str(whole["usUnits"]) not in systems:
             raise ValueError("has a usUnits that is none of weewx's")
         return systems[str(whole["usUnits"])].get(quantity.symbol)
-    beside = [str(holder.get(name)).removeprefix("°") for name in UNIT_KEYS] + [str(whole.get("TempUnit"))]  # Tasmota's
-    return next((unit for unit in beside if unit in quantity.units), None)
+    stated = [*(holder.get(name) for name in UNIT_KEYS), whole.get("TempUnit")]  # the last is Tasmota's
+    for text in (text[:LONGEST_UNIT] for text in stated if isinstance(text, str) and text):
+        if unit := quantity.unit_written_as(text):
+            return unit
+        is_of_another_field = any(other.quantity.unit_written_as(text) for other in TABLE.values())
+        if not is_of_another_field:
+            raise ValueError(f"is in {text!r}, which is none of {', '.join(quantity.units)}")
+    return None
 
 
 def _stamp(whole: dict[str, Any]) -> float | None:

@@ -9,7 +9,7 @@ from greenhouse_edge.climate.variables import TABLE
 from greenhouse_edge.climate.wording import in_hours_and_minutes
 from greenhouse_edge.config.inputs import Input
 from greenhouse_edge.messages import InputState
-from greenhouse_edge.sources.payloads import AbsentField, NotFresh, Said, read_payload
+from greenhouse_edge.sources.payloads import AbsentField, Measurement, NotFresh, read_payload
 from greenhouse_edge.sources.source import Poll
 from greenhouse_edge.system.clock import Clock
 from greenhouse_edge.system.errors import FaultLog
@@ -49,12 +49,14 @@ class _Watched:
         else:
             self._take(said.value, self._clock.monotonic() - age)
 
-    def _age_of(self, said: Said, is_retained: bool) -> float:
+    def _age_of(self, said: Measurement, is_retained: bool) -> float:
         """Raises ValueError unless it is fresh."""
         if said.stamp is None:
             if is_retained:
                 raise ValueError("was kept by the broker and has no time of its own, so it may be old")
             return 0.0
+        if is_retained and not self._clock.is_trusted():  # after a power cut, our clock goes on from where it stopped
+            raise ValueError("was kept by the broker, and its age cannot be told until this machine's clock is set")
         has_moved_on = self._last_stamp is not None and said.stamp > self._last_stamp and not is_retained
         self._last_stamp, age = said.stamp, self._clock.now() - said.stamp
         we_may_be_behind = has_moved_on and not self._clock.is_trusted()
