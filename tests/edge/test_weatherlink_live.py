@@ -1,5 +1,6 @@
 """`run`, `replay`, `init` and `doctor` with a WeatherLink Live, and the whole way from it to a Shelly."""
 
+import itertools
 import re
 from contextlib import ExitStack
 
@@ -9,6 +10,7 @@ from greenhouse_edge.config import load_config
 from greenhouse_edge.messages import Reading
 from greenhouse_edge.services.replay import replay
 from greenhouse_edge.services.run import forecast_service
+from greenhouse_edge.sources import live_boxes
 from greenhouse_edge.system.clock import SteppedClock
 from greenhouse_edge.system.errors import UserError
 from tests.devices.house import device_setup, fans
@@ -160,3 +162,10 @@ def test_a_hot_house_goes_from_a_weatherlink_live_to_a_shellys_relay(tmp_path, m
         assert (eventually(its_state)["reported"], shelly.running) == (1, [1])
         assert eventually(lambda: heard.json("forecast"))[0]["horizons"][0]["t_in"] == 33
         shelly.disconnect()
+
+
+def test_a_single_check_tells_a_hung_box_from_one_with_a_wrong_clock(monkeypatch):
+    monkeypatch.setattr(live_boxes, "TICK_SECONDS", 0)
+    with WeatherLinkLive(clock=lambda: 1000) as hung, WeatherLinkLive(clock=itertools.count(1000).__next__) as running:
+        assert live_boxes.conditions_of_running_box(hung.host, now=90_000) == live_boxes.STANDS_STILL
+        assert live_boxes.conditions_of_running_box(running.host, now=90_000).ts == 1001

@@ -65,10 +65,10 @@ def _transmitters(hosts: Sequence[str]) -> Iterator[_Candidate]:
         except ValidationError as error:
             raise UserError(first_problem(error)) from None
         box = conditions_in(ask_box(host))
-        if isinstance(box, str) or not box.transmitters:
+        if isinstance(box, str) or not box.suites:
             yield _Candidate(host, box if isinstance(box, str) else "it has no sensor suite; add one in Davis's app")
             continue
-        for number in box.transmitters:
+        for number in sorted(box.suites):
             keys = f"host = {quoted(host)}\ntransmitter = {number}\n"
             yield _Candidate(f"{host}, transmitter {number}", outcome_of(box, number), "WeatherLink Live", keys)
 

@@ -12,7 +12,7 @@ from greenhouse_edge.history.store import Store
 from greenhouse_edge.messages import Reading
 from greenhouse_edge.monitoring.listening import Heard
 from greenhouse_edge.sources.archive_times import as_seconds, legal_offset
-from greenhouse_edge.sources.live_boxes import ask_box, conditions_in, outcome_of
+from greenhouse_edge.sources.live_boxes import CLOCKS_AGREE_SECONDS, conditions_of_running_box, outcome_of
 from greenhouse_edge.sources.poller import ask
 from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.sources.source import Outcome
@@ -66,7 +66,10 @@ def _console_clock(config: Config, role: str, offset: float, now: float) -> Find
 def by_asking_them(config: Config, clock: Clock) -> Iterator[Finding]:
     """Only while the service is not using them."""
     transmitters = config.stations.transmitters
-    boxes = {host: conditions_in(ask_box(host)) for host in {transmitter.host for transmitter in transmitters.values()}}
+    boxes = {
+        host: conditions_of_running_box(host, clock.now())
+        for host in {transmitter.host for transmitter in transmitters.values()}
+    }
     outcomes: dict[str, Outcome] = {
         role: outcome_of(boxes[host], number) for role, (host, number) in transmitters.items()
     }
@@ -75,7 +78,7 @@ def by_asking_them(config: Config, clock: Clock) -> Iterator[Finding]:
             "note", "WeatherLink Live", f"the clock at {host} is not ours; let it reach the internet, which sets it"
         )
         for host, found in boxes.items()
-        if not isinstance(found, str) and abs(found.ts - clock.now()) > CLOCK_SECONDS
+        if not isinstance(found, str) and abs(found.ts - clock.now()) > CLOCKS_AGREE_SECONDS
     ]
     for role, port in config.stations.consoles.items():
         with closing(SerialLink(port.path, port.baud)) as link:

@@ -13,7 +13,8 @@ from greenhouse_edge.sources.source import BoxReply, Outcome, Poll
 
 RETRY_AFTER_SECONDS = 1.0
 DEADLINE_SECONDS = 9.0  # looking a name up has no time-out of its own
-CLOCKS_AGREE_SECONDS = 600
+CLOCKS_AGREE_SECONDS = 600  # a hung box repeats a reply that was at most this old when we first believed it
+TICK_SECONDS = 3.0  # a suite sends at least this often
 STANDS_STILL = "the WeatherLink Live repeats an old reply; unplug it and take out a battery"
 
 
@@ -60,6 +61,16 @@ def conditions_in(reply: BoxReply) -> live.Conditions | str:
         return reply.problem or live.parse(reply.body)
     except LinkError as error:
         return str(error)
+
+
+def conditions_of_running_box(host: str, now: float) -> live.Conditions | str:
+    """For a single check. A box whose clock is not ours is asked again, to see that it has not hung."""
+    first = conditions_in(ask_box(host))
+    if isinstance(first, str) or abs(first.ts - now) <= CLOCKS_AGREE_SECONDS:
+        return first
+    time.sleep(TICK_SECONDS)
+    second = conditions_in(ask_box(host))
+    return STANDS_STILL if not isinstance(second, str) and second.ts == first.ts else second
 
 
 def outcome_of(conditions: live.Conditions | str, transmitter: int) -> Outcome:

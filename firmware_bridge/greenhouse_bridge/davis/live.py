@@ -8,7 +8,7 @@ import threading
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from greenhouse_bridge.davis import fields
 from greenhouse_bridge.davis.console import Observation
@@ -48,19 +48,20 @@ class _Record(BaseModel):
 class Conditions(BaseModel):
     """One reply."""
 
-    ts: int
+    ts: int = Field(ge=0, lt=2**63)
     """The box's own clock, in Unix seconds."""
     conditions: list[_Record]
 
     @property
-    def transmitters(self) -> list[int]:
-        return sorted(record.txid or 0 for record in self.conditions if record.data_structure_type == SENSOR_SUITE)
+    def suites(self) -> dict[int, _Record]:
+        """By the number of the transmitter."""
+        return {record.txid or 0: record for record in self.conditions if record.data_structure_type == SENSOR_SUITE}
 
     def observation(self, transmitter: int) -> Observation:
         """Raises LinkError if the box has not been told of that transmitter."""
-        suites = {record.txid: record for record in self.conditions if record.data_structure_type == SENSOR_SUITE}
+        suites = self.suites
         if transmitter not in suites:
-            known = ", ".join(map(str, self.transmitters)) or "none"
+            known = ", ".join(map(str, sorted(suites))) or "none"
             raise LinkError(f"the WeatherLink Live has no transmitter {transmitter}, but {known}; check `transmitter`")
         suite = suites[transmitter]
         found: dict[str, float | None] = {}
