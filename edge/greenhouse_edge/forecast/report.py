@@ -1,5 +1,6 @@
 """How a backtest did against "nothing will change", as a table and as a picture."""
 
+import math
 from pathlib import Path
 
 from greenhouse_edge.climate.variables import TABLE, TARGETS
@@ -12,19 +13,24 @@ def score_table(evaluation: Evaluation) -> str:
     headings = [f"{TABLE[target].label}, {TABLE[target].quantity.symbol}" for target in TARGETS]
     lines = [
         "Mean error of the forecast, that of assuming no change, and their ratio:",
-        f"{'Minutes':>7}" + "".join(f"{heading:>27}" for heading in headings),
+        " " * 7 + "".join(f"{heading:>29}" for heading in headings),
+        f"{'Minutes':>7}" + f"{_columns('forecast', 'no change', 'ratio'):>29}" * len(TARGETS),
     ]
     for minutes, its_own, its_unchanged in zip(SCORED_MINUTES, ours, unchanged, strict=True):
         cells = [_cell(*pair) for pair in zip(its_own, its_unchanged, strict=True)]
-        lines.append(f"{minutes:>7}" + "".join(f"{cell:>27}" for cell in cells))
+        lines.append(f"{minutes:>7}" + "".join(f"{cell:>29}" for cell in cells))
     ratio, coverage = evaluation.error(), evaluation.coverage()
     return "\n".join([*lines, f"Overall ratio: {ratio:.2f}. The 90 % interval held {coverage:.0%} of the outcomes."])
 
 
 def _cell(ours: float, unchanged: float) -> str:
-    if not unchanged > 0:
-        return "not measured" if unchanged != 0 else f"{ours:.2f}  {unchanged:5.2f}      -"
-    return f"{ours:.2f}  {unchanged:5.2f}  {ours / unchanged:5.2f}"
+    if math.isnan(unchanged):
+        return "not measured"
+    return _columns(f"{ours:.2f}", f"{unchanged:.2f}", f"{ours / unchanged:.2f}" if unchanged else "-")
+
+
+def _columns(ours: str, unchanged: str, ratio: str) -> str:
+    return f"{ours:>8}  {unchanged:>9}  {ratio:>5}"
 
 
 def draw_score(evaluation: Evaluation, path: Path) -> None:
