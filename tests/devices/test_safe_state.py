@@ -169,3 +169,21 @@ def test_a_plain_device_can_be_sent_its_safe_state(house):
         lease = json.loads(eventually(lambda: plc.texts("/plc/safe"))[-1])
     assert lease == {"schema_version": 1, "level": 60, "seconds": 7200, "afterwards": 0, "start_delay": 0}
     assert house.devices["roof"].safe == 0.6
+
+
+@pytest.mark.parametrize("away", ["the controller", "the network"])
+def test_a_wall_that_is_on_its_way_to_its_safe_end_still_ends_where_it_is_told(house, dialect, away):
+    house.configure(wall(dialect))
+    board = house.install(dialect)
+    house.safe = {"side_curtain": SafeState(1, 7200, 1)}
+    house.start()
+    house.override(side_curtain=1)
+    house.run(360)
+    house.override(side_curtain=0.7)
+    house.run(600)
+    house.stop() if away == "the controller" else board.disconnect()
+    house.run(320)
+    house.start() if away == "the controller" else board.connect()
+    house.override(side_curtain=0.3)
+    house.run(900)
+    assert wall_of(board).open == pytest.approx(0.7, abs=0.05)

@@ -3,6 +3,7 @@
 import pytest
 
 from greenhouse_bridge.actuators import SafeState
+from greenhouse_edge.messages import Alarm
 from tests.devices.house import device, fans, table, wall, wall_of
 
 MINUTE, HOUR = 60, 3600
@@ -33,6 +34,9 @@ def test_a_script_that_stops_is_noticed(house):
     shelly.engine = None
     house.run(2 * MINUTE)
     assert (house.devices["board1"].safe, house.devices["board1"].following) == (None, True)
+    house.run(10 * MINUTE)
+    alarms = [message for message in house.published.values() if isinstance(message, Alarm) and message.active]
+    assert any("script" in alarm.text for alarm in alarms)
 
 
 @pytest.mark.parametrize("plain_on_ends_the_timer", [True, False])
@@ -65,3 +69,34 @@ def test_a_motor_is_positioned_without_calibration_however_long_it_runs(house, t
         assert house.devices["wall"].following
         shelly.power_off()
         shelly.power_on()
+
+
+def test_a_motor_that_someone_stops_is_left_alone_for_minutes(house):
+    house.configure(wall("shelly"))
+    shelly = house.install("shelly")
+    house.start()
+    house.override(side_curtain=1)
+    house.run(30)
+    assert shelly.motor == "closing"
+    shelly.motor = "stopped"
+    stopped_at = wall_of(shelly).open
+    house.run(4 * MINUTE)
+    assert wall_of(shelly).open == stopped_at
+    house.run(6 * MINUTE)
+    assert wall_of(shelly).open == pytest.approx(0)
+
+
+def test_a_safe_state_is_reached_after_the_motor_has_refused_for_a_while(house, monkeypatch):
+    house.configure(wall("shelly"))
+    shelly = house.install("shelly")
+    house.safe = {"side_curtain": SafeState(1, 2 * HOUR, 1)}
+    house.start()
+    house.override(side_curtain=0)
+    house.run(5 * MINUTE)
+    house.stop()
+    with monkeypatch.context() as fault:
+        fault.setattr(shelly, "_call", lambda *_, **__: {"result": None})
+        house.run(12 * MINUTE)
+    assert wall_of(shelly).open == 1
+    house.run(10 * MINUTE)
+    assert wall_of(shelly).open == pytest.approx(0)

@@ -2,10 +2,11 @@
 
 import math
 
-from greenhouse_bridge.actuators import Lease, Port, Publication
+from greenhouse_bridge.actuators import LEASE_SECONDS, Lease, Port, Publication
 
 ANSWER_SECONDS = 30
 TOLERANCE = 0.1
+NOTICED_WITHIN_SECONDS = 90  # a device has been gone for up to this long by the time we know it
 
 
 class WatchedDevice:
@@ -29,6 +30,7 @@ class WatchedDevice:
         self._failing_since: float | None = None
         self._failed_level: float | None = None
         self._was_gone = False
+        self._present_at = math.inf
         self._connections = port.connections
 
     def tell(self, level: float, to_end_stop: bool) -> None:
@@ -95,6 +97,13 @@ class WatchedDevice:
         if not self._sent_level:
             return True
         return bool(self.topics) and not self.reported(now)
+
+    def is_back_from_its_safe_state(self, now: float) -> bool:
+        """True once, for a motor that has been away for so long that its lease may have run out."""
+        if not self.port.is_present(now):
+            return False
+        away_seconds, self._present_at = now - self._present_at, now
+        return self.port.is_timed_motor and away_seconds > LEASE_SECONDS - NOTICED_WITHIN_SECONDS
 
     def has_come_back(self, now: float) -> bool:
         """True once each time, after which it has its full time to answer again."""

@@ -45,6 +45,9 @@ class Devices:
         for name in names:
             self._devices[name].forget()
 
+    def back_from_their_safe_state(self, now: float) -> list[str]:
+        return [name for name, device in self._devices.items() if device.is_back_from_its_safe_state(now)]
+
     def returned(self, now: float) -> list[str]:
         """The devices that have come back and are listening by now. Each is named once."""
         for name, device in self._devices.items():
@@ -98,8 +101,7 @@ class Devices:
     @staticmethod
     def _rests(device: WatchedDevice) -> bool:
         """A timed motor stops a little past its target, so repeating the target would twitch it."""
-        port = device.port
-        return port.drive == "position" and not port.command_is_lease and device.following is not False
+        return device.port.is_timed_motor and device.following is not False
 
     def _send_due(self, devices: list[WatchedDevice], now: float) -> list[Publication]:
         """A repeated order starts a fan that has lost power just as a new one does, so both wait their turn."""

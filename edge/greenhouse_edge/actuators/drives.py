@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from greenhouse_bridge.actuators import LEASE_SECONDS, Port, Publication
 from greenhouse_edge.actuators.demand import Demands, Orders
-from greenhouse_edge.actuators.devices import Devices
+from greenhouse_edge.actuators.devices import RENEW_SECONDS, Devices
 from greenhouse_edge.actuators.leases import Leases
 from greenhouse_edge.actuators.motors import Motors, SavedMotor
 from greenhouse_edge.config import Config
@@ -27,7 +27,8 @@ class Drives:
             self.devices.lose_touch()
             return []
         gone_to_safe_state = [name for name, time in self._leased_at.items() if now - time > LEASE_SECONDS]
-        self._motors.forget(gone_to_safe_state)
+        gone_to_safe_state += self.devices.back_from_their_safe_state(now)
+        self._motors.forget(gone_to_safe_state, now)
         self.devices.forget(gone_to_safe_state)
         for name in self.devices.returned(now):
             self._motors.doubt_position(name, now)
@@ -55,3 +56,5 @@ class Drives:
         """`away_seconds` have passed since the save, of which the controller was stopped for at least the second."""
         leases_hold = stopped_seconds < LEASE_SECONDS
         self._motors.restore(saved, now - away_seconds if leases_hold else None)
+        if away_seconds > LEASE_SECONDS - RENEW_SECONDS:  # if in doubt, a curtain is taken to have gone its own way
+            self._motors.forget(self._motors.timed_motors.keys() & saved.keys(), now)

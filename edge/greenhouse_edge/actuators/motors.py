@@ -30,6 +30,10 @@ class Motors:
         self._fitted = config.fitted
         self._motors = {device.name: Motor() for device in config.devices}
         self._moving = [device for device in config.devices if isinstance(device, Moving)]
+        self.timed_motors = {
+            device.name: device.travel_seconds for device in self._moving if device.port.is_timed_motor
+        }
+        """The travel time of each, by name."""
         self._banks = {
             output: Bank(running, self._motors, config.control)
             for output, devices in self._fitted.items()
@@ -39,14 +43,20 @@ class Motors:
         self.sent_to_end_stop: set[str] = set()
         """The curtains and vents that the last update told to run for their whole travel time."""
 
-    def forget(self, names: Iterable[str]) -> None:
+    def forget(self, names: Iterable[str], now: float) -> None:
         """These have gone their own way. Each is left alone until its turn to start, or until it is not needed."""
         for name in names:
-            self._motors[name] = Motor(run_seconds=self._motors[name].run_seconds)
+            self._motors[name] = self._left_to_itself(name, self._motors[name].run_seconds, now)
+
+    def _left_to_itself(self, name: str, run_seconds: float, now: float) -> Motor:
+        """A curtain may just have set off to its safe end stop, from a position that it only pretends to have."""
+        return Motor(run_seconds=run_seconds, running_until=now + self.timed_motors.get(name, -math.inf))
 
     def doubt_position(self, name: str, now: float) -> None:
         """It may have lost power, which also ended any move."""
         motor = self._motors[name]
+        if not motor.decided:
+            return
         motor.position_in_doubt = True
         motor.at_end_stop = False
         motor.running_until = -math.inf
@@ -101,8 +111,8 @@ class Motors:
     def restore(self, saved: Mapping[str, SavedMotor], saved_at: float | None) -> None:
         """`saved_at` is None if the devices have gone their own way since."""
         for name in saved.keys() & self._motors.keys():
-            motor = Motor(run_seconds=saved[name].run_seconds)
-            if saved_at is not None:
-                motor.level = saved[name].level
-                motor.since = saved_at - saved[name].seconds_since
-            self._motors[name] = motor
+            level, run_seconds = saved[name].level, saved[name].run_seconds
+            if saved_at is None:
+                self._motors[name] = self._left_to_itself(name, run_seconds, now=self._last_update)
+            else:
+                self._motors[name] = Motor(level, since=saved_at - saved[name].seconds_since, run_seconds=run_seconds)

@@ -53,16 +53,18 @@ def conditions(
     yield from _disagreement(inputs, now)
     yield from _batteries(inputs)
     yield from _findings(config, inputs)
-    yield from (_device(device, devices.get(device.name)) for device in config.devices)
+    yield from (_device(device, devices.get(device.name), config.control.shadow) for device in config.devices)
 
 
-def _device(device: Device, state: DeviceState | None) -> Condition:
+def _device(device: Device, state: DeviceState | None, is_shadow: bool) -> Condition:
     name, words_for = device.name, KINDS[device.output].state
     if state is None:
         return Condition(f"not_following:{name}", None, f"{name} is waiting for its order")
     reported = "nothing" if state.reported is None else words_for(state.reported)
     raised = None if state.following is None else not state.following
     text = f"{name} should be {words_for(state.commanded)}, and reports {reported}"
+    if device.dialect == "shelly" and state.following and state.safe is None and not is_shadow:
+        raised, text = True, f"the script on the Shelly of {name} is not running, so it would stop if the Pi died"
     return Condition(f"not_following:{name}", raised, text, clears_after_seconds=DEVICE_RECOVERY_SECONDS)
 
 

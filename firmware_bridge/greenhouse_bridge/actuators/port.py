@@ -64,6 +64,11 @@ class Port(ABC):
         self._silence_seconds: float | None = None  # None until it is known to answer again and again
         self._unanswered_since: float | None = None
 
+    @property
+    def is_timed_motor(self) -> bool:
+        """It is a motor that its board positions by time. To reach an end stop, it pretends to be at the other."""
+        return self.drive == "position" and not self.command_is_lease
+
     @abstractmethod
     def topics(self) -> list[str]:
         """Those on which it answers."""

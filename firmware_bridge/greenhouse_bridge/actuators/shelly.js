@@ -6,6 +6,9 @@ let MOST_CALLS = 4; // the firmware stops a script that has more than five under
 let LONGEST_RUN_SECONDS = 300; // the firmware's limit; a longer travel is made in several runs
 let INSIST_SECONDS = 60; // on a switch's safe state. After that, someone who stands beside it can switch it by hand
 let REPORT_SECONDS = 5; // while a cover moves
+let SPARE_SECONDS = 10; // beyond a cover's travel, so that we stop it before the firmware does
+let HOLD_SECONDS = 300; // a cover stands still for so long after a button or a fault has stopped it, or it would not start
+let ARRIVED_STEPS = 0.6; // just over half of a second's movement, so that one position always counts as arrived
 
 let parts = SETTINGS.parts;
 let safeStates = JSON.parse(Script.storage.getItem("safe") || "{}");
@@ -40,40 +43,75 @@ function store(key, value) {
   if (Script.storage.getItem(key) !== text) Script.storage.setItem(key, text);
 }
 
+function levelOf(part, status) {
+  if (part.travel) return Math.round(1000 * part.position) / 1000;
+  return status.output ? 1 : 0;
+}
+
 function report() {
   let levels = {};
   for (let i = 0; i < parts.length; i++) {
     let status = Shelly.getComponentStatus(parts[i].key);
     if (!status) continue; // the device has another profile, or fewer outputs
-    levels[parts[i].key] = parts[i].travel ? Math.round(1000 * parts[i].position) / 1000 : status.output ? 1 : 0;
+    levels[parts[i].key] = levelOf(parts[i], status);
   }
   MQTT.publish(SETTINGS.prefix + "state", JSON.stringify(levels), 0, false);
 }
 
 function orderCover(cover, level, toEndStop) {
+  let isFindingItsEnd = cover.order && cover.order.toEndStop;
+  cover.nextLevel = isFindingItsEnd && !toEndStop && level !== cover.order.level ? level : null;
+  if (isFindingItsEnd && !toEndStop) return; // until it gets there, its position is made up
   if (toEndStop) cover.position = 1 - level; // so that it runs for its whole travel, wherever it is
-  cover.order = { level: level, secondsLeft: 2 * cover.travel + 10 };
+  cover.order = { level: level, toEndStop: toEndStop, secondsLeft: 2 * cover.travel + SPARE_SECONDS };
+}
+
+function directionOf(status) {
+  if (status.state === "closing") return 1;
+  return status.state === "opening" ? -1 : 0;
+}
+
+function wantedDirection(cover) {
+  let distance = cover.order.level - cover.position;
+  if (Math.abs(distance) <= ARRIVED_STEPS / cover.travel) return 0;
+  return distance > 0 ? 1 : -1;
 }
 
 // The position follows what the motor really does, so a move by the buttons counts too.
-function driveCover(cover, status) {
-  let step = 1 / cover.travel;
-  let moving = status.state === "closing" ? 1 : status.state === "opening" ? -1 : 0;
-  cover.position = Math.min(Math.max(cover.position + moving * step, 0), 1);
+function followCover(cover, status) {
+  let moving = directionOf(status);
+  cover.position = Math.min(Math.max(cover.position + moving / cover.travel, 0), 1);
   if (moving) cover.movedSeconds += 1;
   if (cover.movedSeconds && (!moving || cover.movedSeconds % REPORT_SECONDS === 0)) report();
   if (cover.movedSeconds && !moving) {
+    let ranOutOfTime = cover.movedSeconds >= cover.longestRun - SPARE_SECONDS / 2;
+    if (status.state === "stopped" && !cover.isStopOurs && !ranOutOfTime) cover.heldSeconds = HOLD_SECONDS;
     cover.movedSeconds = 0;
+    cover.isStopOurs = false;
     store(cover.key, cover.position);
   }
-  if (!cover.order) return;
+}
 
+function driveCover(cover, status) {
+  followCover(cover, status);
+  if (cover.heldSeconds > 0) cover.heldSeconds -= 1;
+  let isSetUp = waitingCalls.length === 0; // the firmware takes no settings while the motor runs
+  if (!cover.order || cover.heldSeconds > 0 || !isSetUp) return;
+
+  let moving = directionOf(status);
+  let wanted = wantedDirection(cover);
   cover.order.secondsLeft -= 1;
-  let distance = cover.order.level - cover.position;
-  let wanted = cover.order.secondsLeft < 0 || Math.abs(distance) <= 0.6 * step ? 0 : distance > 0 ? 1 : -1;
-  if (moving && wanted !== moving) call("Cover.Stop", { id: cover.id }); // so it stands for a second before it reverses
-  else if (!moving && wanted) call(wanted > 0 ? "Cover.Close" : "Cover.Open", { id: cover.id });
-  else if (!moving) cover.order = null;
+  if (moving && wanted !== moving) {
+    cover.isStopOurs = call("Cover.Stop", { id: cover.id }); // so it stands for a second before it reverses
+  } else if (!moving && !wanted) {
+    cover.order = null;
+    if (cover.nextLevel !== null) orderCover(cover, cover.nextLevel, false);
+  } else if (!moving && cover.order.secondsLeft < 0) {
+    cover.heldSeconds = HOLD_SECONDS;
+    cover.order.secondsLeft = 2 * cover.travel + SPARE_SECONDS;
+  } else if (!moving) {
+    call(wanted > 0 ? "Cover.Close" : "Cover.Open", { id: cover.id });
+  }
 }
 
 // Switches start in turn. The first call also ends the timer that the controller's last "on" had set.
@@ -149,7 +187,9 @@ function setUp(part) {
   if (part.travel) {
     part.position = JSON.parse(Script.storage.getItem(part.key) || "0");
     part.movedSeconds = 0;
-    let longest = Math.min(part.travel + 10, LONGEST_RUN_SECONDS);
+    part.heldSeconds = 0;
+    let longest = Math.min(part.travel + SPARE_SECONDS, LONGEST_RUN_SECONDS);
+    part.longestRun = longest;
     method = "Cover.SetConfig";
     // Behind a contactor it measures no power, which must not pass for a motor that has stopped.
     config = { initial_state: "stopped", maxtime_open: longest, maxtime_close: longest, motor: { idle_power_thr: 0 } };
