@@ -23,9 +23,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @options.reading
 def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None, **said: Any) -> None:
     """Read WeatherLink, weewx, CSV or spreadsheet files as history."""
-    from greenhouse_edge.config import load_config
     from greenhouse_edge.history.csv_writer import write_history
-    from greenhouse_edge.history.imported import store_import
     from greenhouse_edge.importing.reader import read_files
     from greenhouse_edge.importing.summary import summary
     from greenhouse_edge.system.files import check_output, replacing_text
@@ -34,7 +32,6 @@ def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None,
         raise UserError("say where the history goes: --out HISTORY.csv, or --config FILE for the service")
     if out:
         check_output(out, *files, config)
-    loaded = load_config(config) if config else None
     stations = said["station"] or (None,)
     if len(stations) not in (1, len(files)):
         raise UserError(f"give --station once, or once for each of the {len(files)} files in their order")
@@ -47,8 +44,12 @@ def import_files(files: tuple[Path, ...], out: Path | None, config: Path | None,
         with replacing_text(out, keep_old=True) as file:
             write_history(history, file)
         done = f"Wrote {out}"
-    elif loaded:
-        done = f"Stored {store_import(loaded.site.state_dir, history)} new or changed rows in {loaded.site.state_dir}"
+    elif config:
+        from greenhouse_edge.config import load_config
+        from greenhouse_edge.history.imported import store_import
+
+        state_dir = load_config(config).site.state_dir
+        done = f"Stored {store_import(state_dir, history)} new or changed rows in {state_dir}"
     click.echo(f"{summary(history, notes)}\n{done}", err=options.is_a_stream(out))
 
 

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import click
 
 from greenhouse_edge.climate.units import SPEED, TEMPERATURE
-from greenhouse_edge.climate.variables import FULL_WORDS, VARIABLES
+from greenhouse_edge.climate.variables import DEFAULT_FIELDS, FULL_WORDS, VARIABLES
 
 if TYPE_CHECKING:
     from greenhouse_edge.history.table import History
@@ -93,11 +93,11 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
 
 def hints(config: Path | None, station: tuple[str, ...], timezone: tzinfo | None, **said: Any) -> "Hints":
     """From the options of `reading`, and the site's config if there is one."""
-    from greenhouse_edge.config import load_config
-    from greenhouse_edge.config.stations import DEFAULT_FIELDS
     from greenhouse_edge.importing.sheet import Hints
 
     if config:
+        from greenhouse_edge.config import load_config
+
         loaded = load_config(config)
         said |= {"fields": DEFAULT_FIELDS | loaded.fields, "offsets": loaded.offsets}
         timezone = timezone or loaded.site.timezone

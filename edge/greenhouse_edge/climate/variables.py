@@ -75,6 +75,12 @@ FULL_WORDS = {
     "heating": (("on",), ("off",)),
 }
 """For each actuator: the words for what our 1 means, and those for the opposite."""
+# A console calls its sensor suite "outside" even when that hangs in the crop.
+DEFAULT_FIELDS = {
+    "inside": {"t_in": "outside_temperature", "h_in": "outside_humidity"},
+    "outside": {"t_out": "outside_temperature", "h_out": "outside_humidity", "wind": "wind", "radiation": "radiation"},
+}
+"""By a station's role: the field of a console that gives each variable."""
 TARGETS = ("t_in", "h_in")
 """What is forecast."""
 SECOND_SENSORS = {"t_in": "t_in_2", "h_in": "h_in_2"}

@@ -10,8 +10,9 @@ import click
 from pydantic import ValidationError
 
 from greenhouse_bridge.link import SerialLink
+from greenhouse_edge.climate.variables import DEFAULT_FIELDS
 from greenhouse_edge.config.base import first_problem
-from greenhouse_edge.config.stations import DEFAULT_FIELDS, Station
+from greenhouse_edge.config.stations import Station
 from greenhouse_edge.monitoring.terminal import spell
 from greenhouse_edge.sources.live_boxes import ask_box, conditions_in, outcome_of
 from greenhouse_edge.sources.poller import ask

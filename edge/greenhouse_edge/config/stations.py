@@ -14,7 +14,7 @@ from pydantic import (
 from greenhouse_bridge.davis import live
 from greenhouse_bridge.davis.console import HUMIDITIES, TEMPERATURES
 from greenhouse_edge.climate.units import HUMIDITY, TEMPERATURE
-from greenhouse_edge.climate.variables import SENSORS, TABLE
+from greenhouse_edge.climate.variables import DEFAULT_FIELDS, SENSORS, TABLE
 from greenhouse_edge.config.base import Table, suggestion
 
 HIGHEST_PORT = 65535
@@ -25,11 +25,6 @@ SOURCES = {
     "radiation": ("radiation",),
 }
 """The console's fields that can give each variable."""
-# A console calls its sensor suite "outside" even when that hangs in the crop.
-DEFAULT_FIELDS = {
-    "inside": {"t_in": "outside_temperature", "h_in": "outside_humidity"},
-    "outside": {"t_out": "outside_temperature", "h_out": "outside_humidity", "wind": "wind", "radiation": "radiation"},
-}
 
 
 def with_companions(fields: Mapping[str, str]) -> dict[str, str]:

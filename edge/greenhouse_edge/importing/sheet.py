@@ -7,8 +7,7 @@ from datetime import tzinfo
 import pandas as pd
 
 from greenhouse_edge.climate.arrays import Array
-from greenhouse_edge.climate.variables import Values
-from greenhouse_edge.config.stations import DEFAULT_FIELDS
+from greenhouse_edge.climate.variables import DEFAULT_FIELDS, Values
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,8 @@ from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.actuators.work import positions
 from greenhouse_edge.broker.connection import Connection, Received, prefix
 from greenhouse_edge.climate.numbers import MINUTE
-from greenhouse_edge.climate.variables import STEP_SECONDS
+from greenhouse_edge.climate.variables import DEFAULT_FIELDS, STEP_SECONDS
 from greenhouse_edge.config import Config
-from greenhouse_edge.config.stations import DEFAULT_FIELDS
 from greenhouse_edge.history.imported import store_import
 from greenhouse_edge.messages import Actuators, Decision, DeviceState, Forecast, Plan, Reading
 from greenhouse_edge.services.control import control_service
