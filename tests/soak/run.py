@@ -142,7 +142,7 @@ class Site:
         for _ in range(steps):
             reading, decision = self.step()
             assert None not in (reading["t_in"], reading["h_in"], reading["t_out"]), reading
-            assert f"{reading['t_in']:.1f} °C" in decision["reason"] or "%" in decision["reason"], (reading, decision)
+            assert decision["mode"] != "fallback", (reading, decision)
 
     def suffer(self, fault):
         lasting = fault(self)
