@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-esphome model soak fuzz bench prove prove-arm prove-install prove-systemd
+.PHONY: demo test test-esphome model soak fuzz bench prove prove-arm prove-install prove-systemd prove-home-assistant
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -50,6 +50,14 @@ prove-install:
 prove-systemd: .venv/demo-installed
 	tests/target/systemd.sh bookworm
 	tests/target/systemd.sh trixie
+
+# Home Assistant needs a newer Python than we do, and an environment of its own. Its MQTT integration needs the rest.
+PYTHON_FOR_HOME_ASSISTANT ?= python3.14
+prove-home-assistant: .venv/dev-installed
+	$(PYTHON_FOR_HOME_ASSISTANT) -m venv .venv/home-assistant
+	.venv/home-assistant/bin/python -m pip install --quiet homeassistant==2026.12.4 \
+		paho-mqtt aiohasupervisor cronsim securetar PyTurboJPEG av numpy ifaddr ha-ffmpeg
+	HOME_ASSISTANT_PYTHON=.venv/home-assistant/bin/python $(BIN)/pytest tests/home_assistant/proof.py
 
 soak: .venv/dev-installed
 	$(BIN)/python -m tests.soak.run 365
