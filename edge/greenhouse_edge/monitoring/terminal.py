@@ -1,10 +1,10 @@
 """`greenhouse status`."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from greenhouse_edge.broker.connection import STATUS_TOPICS, Connection
-from greenhouse_edge.climate.kinds import KINDS
+from greenhouse_edge.climate.kinds import ALWAYS_DECIDED, KINDS
 from greenhouse_edge.climate.variables import SHOWN, TABLE, WINDOW_STEPS, Role, Values
 from greenhouse_edge.config import Config
 from greenhouse_edge.messages import Actuators, Alarm, Decision, Forecast, Plan, Reading, Score, levels_of
@@ -46,14 +46,17 @@ def _forecast_lines(forecast: Forecast, score: Score | None) -> Iterator[Line]:
             yield f"  {ahead.minutes} min", text
 
 
-def _decision_lines(decision: Decision) -> Iterator[Line]:
-    shadow = " (nothing is being switched)" if decision.shadow else ""
-    yield "Control", f"{decision.mode}: {decision.reason}{shadow}"
+def _decision_lines(decision: Decision, fitted: Collection[str]) -> Iterator[Line]:
+    if decision.shadow:
+        yield "Control", "in shadow mode, so nothing is being switched"
+    yield "Control", f"{decision.mode}: {decision.reason}"
     target = f"cool above {decision.target_t_in:.1f} °C"
     if decision.target_heat_below is not None:
         target = f"heat below {decision.target_heat_below:.1f} °C, {target}"
     yield "Target", target
     for output, level in levels_of(decision).items():
+        if fitted and output in ALWAYS_DECIDED and output not in fitted:
+            continue
         kind = KINDS.get(output)  # a newer controller may know more kinds
         text = f"{kind.label} {level:.0%} {kind.full}" if kind else f"{output} {level:.0%}"
         why = decision.interlocks.get(output) or decision.rules.get(output)
@@ -98,7 +101,7 @@ def _alarm_line(alarm: Alarm, now: float) -> Line:
     return "ALARM", f"{alarm.name}: {alarm.text} (for {age}{acknowledged})"
 
 
-def _lines(heard: Heard, now: float) -> Iterator[Line]:
+def _lines(config: Config, heard: Heard, now: float) -> Iterator[Line]:
     latest = heard.latest
     states = [f"{role} is {'online' if role in heard.online else 'OFFLINE'}" for role in STATUS_TOPICS]
     yield "Services", ", ".join(states)
@@ -110,7 +113,7 @@ def _lines(heard: Heard, now: float) -> Iterator[Line]:
     if plan := latest.valid(Plan, now):
         yield from _plan_lines(plan)
     if decision := latest.valid(Decision, now):
-        yield from _decision_lines(decision)
+        yield from _decision_lines(decision, config.fitted)
     if actuators := latest.valid(Actuators, now):
         yield from _device_lines(actuators)
     for alarm in latest.alarms.values():
@@ -132,5 +135,5 @@ def status(config: Config) -> tuple[str, bool]:
         if problem := listening.reach(connection):
             raise UserError(problem)
         heard = listening.listen(config, connection)
-    text = "\n".join(_printable(f"{heading:9} {line}") for heading, line in _lines(heard, clock.now()))
+    text = "\n".join(_printable(f"{heading:9} {line}") for heading, line in _lines(config, heard, clock.now()))
     return text, not (heard.latest.alarms or heard.latest.problems(clock.now()))
