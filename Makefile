@@ -60,6 +60,7 @@ prove-home-assistant: .venv/dev-installed
 	HOME_ASSISTANT_PYTHON=.venv/home-assistant/bin/python $(BIN)/pytest tests/home_assistant/proof.py
 
 soak: .venv/dev-installed
+	$(BIN)/python -m tests.soak.leaks
 	$(BIN)/python -m tests.soak.run 365
 
 fuzz: .venv/dev-installed

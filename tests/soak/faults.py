@@ -13,6 +13,10 @@ from greenhouse_edge.forecast.model import Model
 from greenhouse_edge.system.clock import utc
 
 
+def as_measured(_role, fields):
+    return fields
+
+
 def _setting(name, value):
     def fault(site):
         console = site.rng.choice(list(site.consoles.values()))
@@ -63,15 +67,15 @@ def stalled_stream(site):
 
 
 def dashes(site):
-    site.distort = lambda fields: {}
+    site.distort = lambda _role, _fields: {}
     yield
-    site.distort = dict
+    site.distort = as_measured
 
 
 def impossible_values(site):
-    site.distort = lambda fields: {"outside_temperature": 1000, "outside_humidity": 120}
+    site.distort = lambda _role, _fields: {"outside_temperature": 1000, "outside_humidity": 120}
     yield
-    site.distort = dict
+    site.distort = as_measured
 
 
 def damaged_archive(site):
@@ -180,6 +184,47 @@ def _jump(seconds):
     return fault
 
 
+def _lying(role, hours, lie):
+    """`lie` gets the true fields and those from when it began. It is allowed an hour to be believed again."""
+
+    def fault(site):
+        at_first = dict(site.consoles[role].fields)
+        site.is_lied_to = True
+        site.distort = lambda whose, fields: fields | lie(fields, at_first) if whose == role else fields
+        for _ in range(round(12 * hours)):
+            site.step()
+        site.distort = as_measured
+        for _ in range(12):
+            site.step()
+        site.is_lied_to = False
+        yield
+
+    return fault
+
+
+def _equipment(trouble, name, hours):
+    def fault(site):
+        affected = site.silent if trouble == "silent" else site.house.broken
+        affected.add(name)
+        site.house.orders[name] = 0.0
+        for _ in range(round(12 * hours)):
+            site.step()
+        yield
+        affected.clear()
+
+    return fault
+
+
+ONE_POLL = 1 / 12  # hours
+OF_THE_HOUSE = {
+    "frozen inside sensor": _lying("inside", 4, lambda _, at_first: at_first),
+    "failed inside sensor": _lying("inside", 1, lambda *_: {"outside_temperature": 0, "outside_humidity": 0}),
+    "spike inside": _lying("inside", ONE_POLL, lambda *_: {"outside_temperature": 50}),
+    "outside sensor far too warm": _lying("outside", 2, lambda *_: {"outside_temperature": 55}),
+    "one wild wind": _lying("outside", ONE_POLL, lambda *_: {"wind": 57}),
+    "silent fan": _equipment("silent", "east", 3),
+    "broken belt": _equipment("broken", "west", 3),
+}
 WITHOUT_RESTART = {
     "console in setup": _setting("in_setup", True),
     "console asleep": _setting("wake_ups_to_ignore", 999),

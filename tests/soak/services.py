@@ -1,9 +1,15 @@
 """Each real service in a process of its own, which takes one step whenever it is told the time."""
 
+import ctypes
+import gc
 import logging
 import multiprocessing
+import os
+import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 from greenhouse_bridge.davis import console
 from greenhouse_edge.config import load_config
@@ -12,7 +18,41 @@ from greenhouse_edge.system.errors import log
 from tests.parts import finish_downloads
 
 CUE_TOPIC = "homeassistant/status"
-"""The controller ignores a number here, and hears it after all that the forecaster sent in the same step."""
+"""The controller ignores a cue here, and hears it after all that the forecaster sent in the same step."""
+MEASURE, PLANT_A_LEAK = "measure", "plant a leak"
+PLANTED_BYTES = 4000  # for each warning
+
+
+class Usage(NamedTuple):
+    bytes: int
+    threads: int
+    descriptors: int
+
+
+class _MallocInfo(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = [
+        (name, ctypes.c_size_t)
+        for name in ("arena", "ordblks", "smblks", "hblks", "hblkhd", "usmblks", "fsmblks", "uordblks", "ford", "keep")
+    ]
+
+
+def _own_usage():
+    """The bytes that malloc has handed out. In the resident size, free space in the heap would hide a small leak."""
+    sys._clear_type_cache()  # it keeps up to 4096 names alive
+    gc.collect()
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = _MallocInfo
+    heap = mallinfo2()
+    threads, descriptors = (len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd"))
+    return Usage(heap.uordblks + heap.hblkhd, threads, descriptors)
+
+
+def _plant_a_leak():
+    kept, handler = [], logging.Handler()
+    handler.emit = lambda _record: kept.append(bytearray(PLANTED_BYTES))
+    log.addHandler(handler)
 
 
 def _step_forecaster(service, _cue):
@@ -45,7 +85,11 @@ def _serve(role, config, pipe):
             pipe.send((service.connection.subscribed.is_set(), lines[:]))
             lines.clear()
             clock.time, clock.elapsed, cue = pipe.recv()
-            if cue is not None:
+            if cue == MEASURE:
+                pipe.send(_own_usage())
+            elif cue == PLANT_A_LEAK:
+                _plant_a_leak()
+            elif cue is not None:
                 (_step_forecaster if role == "run" else _step_controller)(service, cue)
                 service.connection.send(f"done/{role}", cue.decode())
 
@@ -60,7 +104,9 @@ class Service:
         self.process = multiprocessing.get_context("spawn").Process(
             target=_serve, args=(self.role, self.config, theirs)
         )
-        self.process.start()
+        # Python's objects are to come from malloc too, and what is freed is to count as free at once.
+        with patch.dict(os.environ, PYTHONMALLOC="malloc", GLIBC_TUNABLES="glibc.malloc.tcache_count=0"):
+            self.process.start()
         theirs.close()
         self.ask(None)
 
@@ -70,6 +116,9 @@ class Service:
     def ask(self, cue):
         """A step, or with None only a look. Returns whether it has its broker; a crash raises EOFError."""
         self.tell(cue)
+        return self._answer()
+
+    def _answer(self):
         connected, lines = self.pipe.recv()
         self.log += lines
         return connected
@@ -80,12 +129,11 @@ class Service:
             self.process.join()
             self.process = None
 
-    def resources(self):
-        """MB of its own (the kernel reclaims library pages as it pleases), threads and descriptors."""
-        folder = Path(f"/proc/{self.process.pid}")
-        status = dict(line.split(":") for line in (folder / "status").read_text().splitlines())
-        return (
-            int(status["RssAnon"].split()[0]) * 1024 / 1e6,
-            int(status["Threads"]),
-            len(list((folder / "fd").iterdir())),
-        )
+    def usage(self):
+        self.tell(MEASURE)
+        usage = self.pipe.recv()
+        self._answer()
+        return usage
+
+    def plant_a_leak(self):
+        self.ask(PLANT_A_LEAK)

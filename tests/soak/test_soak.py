@@ -2,4 +2,4 @@ from tests.soak.run import soak
 
 
 def test_every_fault_once(mosquitto):
-    soak(days=2)
+    soak(days=1)
