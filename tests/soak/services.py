@@ -19,7 +19,7 @@ from tests.parts import finish_downloads
 
 CUE_TOPIC = "homeassistant/status"
 """The controller ignores a cue here, and hears it after all that the forecaster sent in the same step."""
-MEASURE, PLANT_A_LEAK = "measure", "plant a leak"
+LISTEN, MEASURE, PLANT_A_LEAK = "listen", "measure", "plant a leak"
 PLANTED_BYTES = 4000  # for each warning
 
 
@@ -85,7 +85,9 @@ def _serve(role, config, pipe):
             pipe.send((service.connection.subscribed.is_set(), lines[:]))
             lines.clear()
             clock.time, clock.elapsed, cue = pipe.recv()
-            if cue == MEASURE:
+            if cue == LISTEN:
+                service.listen(0)
+            elif cue == MEASURE:
                 pipe.send(_own_usage())
             elif cue == PLANT_A_LEAK:
                 _plant_a_leak()

@@ -20,7 +20,7 @@ from greenhouse_edge.system.clock import SteppedClock, utc
 from tests.parts import LOOPBACK, NOON, Mosquitto, Subscriber, eventually, free_port, write_config
 from tests.soak import faults
 from tests.soak.house import COOL_ABOVE, DEVICES, SETTINGS, House
-from tests.soak.services import CUE_TOPIC, Service
+from tests.soak.services import CUE_TOPIC, LISTEN, Service
 
 STALE_SECONDS = 660
 STEPS_A_DAY = 288
@@ -107,13 +107,18 @@ class Site:
         return found
 
     def step(self):
-        """One poll, with a turn of the controller before and after it. Returns the reading and the last decision."""
+        """Five minutes, with a turn of the controller in each, and then a poll. Returns the reading and decision."""
         self.steps += 1
-        self.clock.advance(300)
+        decision = None
+        for minute in range(5):
+            self.clock.advance(60)
+            self.house.shows_at(self.true_time)
+            decision = self._control(minute) or decision
+            if self.services["run"].process:
+                self.services["run"].ask(LISTEN)
         self.measure()
-        earlier = self._control("before")  # a real one has had many turns since the last poll
         reading = self._poll()
-        decision = self._control("after") or earlier
+        decision = self._control("after the poll") or decision
         if decision:
             self.modes[decision["mode"]] += 1
         elif self.has_broker and self.services["control"].process:
