@@ -26,6 +26,7 @@ from tests.scenarios.story import FANS, HEATERS
 
 AIR = {"outside_temperature": 25, "outside_humidity": 60}
 IDLE_SECONDS = 60
+NOTICED_WITHIN_SECONDS = 15  # a new model; with a shorter wait, its relearning would count as idle time
 
 
 def fill(folder, history, days):
@@ -59,7 +60,7 @@ def until_quiet(process):
 
 def services(folder, broker, history, days, stack):
     fill(folder / "state", history, days)
-    config = write_config(folder, broker.port)
+    config = write_config(folder, broker.port, FANS, HEATERS)  # with equipment, the planner studies the history too
     stack.enter_context(Emulator(folder / "inside", AIR)).packet_seconds = 2.5
     subscriber, start, running = stack.enter_context(Subscriber(broker.port)), time.monotonic(), {}
     for role in ("run", "control"):
@@ -72,7 +73,7 @@ def services(folder, broker, history, days, stack):
     until_quiet(running["run"])
     print(f"  {cpu_seconds(running['run']):.1f} s of CPU until it had relearned")
     Installed(folder / "state").install(Model())  # which makes it relearn again
-    time.sleep(6)
+    time.sleep(NOTICED_WITHIN_SECONDS)
     until_quiet(running["run"])
     peaks = [f"{role} {figure(p.pid, 'status', 'VmHWM') * 1024 / 1e6:.1f} MB" for role, p in running.items()]
     print(f"  peak: {', '.join(peaks)}")
