@@ -1,4 +1,6 @@
-"""Each fault again and again, to see whether it leaves anything behind: python -m tests.soak.leaks"""
+"""Each fault again and again, to see whether it leaves anything behind: python -m tests.soak.leaks [FAULT]..."""
+
+import sys
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from tests.soak.site import STEPS_A_DAY, running_site
 WARM_UP_HOURS = 30  # the services keep a day of readings for the page and the sensor checks
 WARM_UPS = 2  # the first times, a fault fills caches and loads modules
 REPEATS = 24  # buffers fill and empty every dozen rounds, so each half sees their lowest point
+TRIES = 4
 MOST_BYTES = 2000  # once a day for ten years, that would come to 7 MB
 
 
@@ -41,23 +44,30 @@ def is_a_leak(growth):
     return growth.bytes > MOST_BYTES or growth.threads > 0 or growth.descriptors > 0
 
 
-def main():
-    leaking = []
+def leaking_services(site, name):
+    """A cache that is filling soon stops, and a leak does not. So only growth in every one of several tries counts."""
+    suspects = set(site.services)
+    for _ in range(TRIES):
+        with site.blaming(name):
+            found = left_behind(site, faults.WITHOUT_RESTART[name])
+        print(name, found, flush=True)
+        suspects = {role for role in suspects if is_a_leak(found[role])}
+        if not suspects:
+            break
+    return suspects
+
+
+def main(names):
     with running_site(seed=0) as site:
         for _ in range(WARM_UP_HOURS):
             site.normal(STEPS_A_DAY // 24)
             site.look_at_the_page()
-        for name, fault in faults.WITHOUT_RESTART.items():
-            with site.blaming(name):
-                found = left_behind(site, fault)
-            print(name, found, flush=True)
-            leaking += [f"{role} after {name}" for role, growth in found.items() if is_a_leak(growth)]
+        leaks = [f"{role} after {name}" for name in names for role in leaking_services(site, name)]
+        print("with a planted leak:")
         site.services["run"].plant_a_leak()
-        planted = left_behind(site, faults.unplugged)["run"]
-    print("a planted leak", planted)
-    assert is_a_leak(planted), "the check is blind"
-    assert not leaking, leaking
+        assert leaking_services(site, "unplugged") == {"run"}, "the check is blind"
+    assert not leaks, leaks
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or faults.WITHOUT_RESTART)
