@@ -129,6 +129,8 @@ def _killed(role):
         site.services[role].tell(b"")
         time.sleep(site.rng.uniform(0, 0.004))
         site.services[role].kill()
+        if role == "run":  # its reading may have gone out first
+            site.last_reading = site.clock.monotonic()
         yield
         site.services[role].start()
 
