@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from tests.soak import faults
-from tests.soak.services import Usage
+from tests.soak.services import TRACE, Usage
 from tests.soak.site import STEPS_A_DAY, running_site
 
 WARM_UP_HOURS = 30  # the services keep a day of readings for the page and the sensor checks
@@ -62,6 +62,8 @@ def main(names):
         for _ in range(WARM_UP_HOURS):
             site.normal(STEPS_A_DAY // 24)
             site.look_at_the_page()
+        for service in site.services.values():
+            service.ask(TRACE)
         leaks = [f"{role} after {name}" for name in names for role in leaking_services(site, name)]
         print("with a planted leak:")
         site.services["run"].plant_a_leak()

@@ -7,9 +7,12 @@ import multiprocessing
 import os
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
+
+import serial
 
 from greenhouse_bridge.davis import console
 from greenhouse_edge.config import load_config
@@ -19,8 +22,8 @@ from tests.parts import finish_downloads
 
 CUE_TOPIC = "homeassistant/status"
 """The controller ignores a cue here, and hears it after all that the forecaster sent in the same step."""
-LISTEN, MEASURE, PLANT_A_LEAK = "listen", "measure", "plant a leak"
-PLANTED_BYTES = 4000  # for each warning
+LISTEN, MEASURE, TRACE, PLANT_A_LEAK = "listen", "measure", "trace", "plant a leak"
+PLANTED_BYTES = 4000  # each time that a port is opened
 
 
 class Usage(NamedTuple):
@@ -39,20 +42,28 @@ class _MallocInfo(ctypes.Structure):
 
 
 def _own_usage():
-    """The bytes that malloc has handed out. In the resident size, free space in the heap would hide a small leak."""
+    """The bytes that malloc has handed out. In the resident size, free space in the heap would hide a small leak.
+
+    While Python traces its objects and arrays, only those count. That leaves out the caches of libraries in C.
+    """
     sys._clear_type_cache()  # it keeps up to 4096 names alive
     gc.collect()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = _MallocInfo
     heap = mallinfo2()
     threads, descriptors = (len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd"))
-    return Usage(heap.uordblks + heap.hblkhd, threads, descriptors)
+    traced, _peak = tracemalloc.get_traced_memory()
+    return Usage(traced or heap.uordblks + heap.hblkhd, threads, descriptors)
 
 
 def _plant_a_leak():
-    kept, handler = [], logging.Handler()
-    handler.emit = lambda _record: kept.append(bytearray(PLANTED_BYTES))
-    log.addHandler(handler)
+    kept, real_open = [], serial.Serial.open
+
+    def leaking_open(port):
+        real_open(port)
+        kept.append(bytearray(PLANTED_BYTES))
+
+    serial.Serial.open = leaking_open
 
 
 def _step_forecaster(service, _cue):
@@ -89,6 +100,8 @@ def _serve(role, config, pipe):
                 service.listen(0)
             elif cue == MEASURE:
                 pipe.send(_own_usage())
+            elif cue == TRACE:
+                tracemalloc.start()
             elif cue == PLANT_A_LEAK:
                 _plant_a_leak()
             elif cue is not None:
