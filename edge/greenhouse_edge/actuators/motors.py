@@ -50,7 +50,10 @@ class Motors:
 
     def _left_to_itself(self, name: str, run_seconds: float, now: float) -> Motor:
         """A curtain may just have set off to its safe end stop, from a position that it only pretends to have."""
-        return Motor(run_seconds=run_seconds, running_until=now + self.timed_motors.get(name, -math.inf))
+        motor = Motor(run_seconds=run_seconds)
+        if name in self.timed_motors:
+            motor.running_until = now + self.timed_motors[name]
+        return motor
 
     def doubt_position(self, name: str, now: float) -> None:
         """It may have lost power, which also ended any move."""
