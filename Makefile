@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
@@ -17,7 +16,7 @@ test: .venv/dev-installed
 
 # Has ESPHome itself check a generated file. It pins many packages, so it has an environment of its own.
 test-esphome: .venv/dev-installed
-	$(PYTHON) -m venv .venv/esphome
+	$(BIN)/python -m venv .venv/esphome
 	.venv/esphome/bin/python -m pip install --quiet esphome
 	$(BIN)/python -m tests.devices.check_esphome .venv/esphome/bin/esphome
 
@@ -25,15 +24,16 @@ test-esphome: .venv/dev-installed
 model: .venv/dev-installed
 	$(BIN)/python -m greenhouse_training.learning.shipped "$(GREENHOUSE_DATA)/training" edge/greenhouse_edge/forecast/shipped.onnx
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	rm -rf .venv
+	deploy/make-venv.sh .venv
 
-.venv/demo-installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/demo-installed: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv ..."
 	$(INSTALL) --editable ".[demo]"
 	@touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt requirements-dev.txt | $(BIN)/python
+.venv/dev-installed: pyproject.toml constraints.txt requirements-dev.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv ..."
 	$(INSTALL) --editable ".[alerts,demo,train]" --requirement requirements-dev.txt
 	@touch $@ .venv/demo-installed
@@ -51,11 +51,10 @@ prove-systemd: .venv/demo-installed
 	tests/target/systemd.sh bookworm
 	tests/target/systemd.sh trixie
 
-# Home Assistant needs a newer Python than we do, and an environment of its own. Its MQTT integration needs the rest.
-PYTHON_FOR_HOME_ASSISTANT ?= python3.14
+# Home Assistant needs an environment of its own. Its MQTT integration needs the rest.
 prove-home-assistant: .venv/dev-installed
-	$(PYTHON_FOR_HOME_ASSISTANT) -m venv .venv/home-assistant
-	.venv/home-assistant/bin/python -m pip install --quiet homeassistant==2026.12.4 \
+	$(BIN)/python -m venv .venv/home-assistant
+	.venv/home-assistant/bin/python -m pip install --quiet homeassistant==2027.1.0 \
 		paho-mqtt aiohasupervisor cronsim securetar PyTurboJPEG av numpy ifaddr ha-ffmpeg
 	HOME_ASSISTANT_PYTHON=.venv/home-assistant/bin/python $(BIN)/pytest tests/home_assistant/proof.py
 

@@ -12,6 +12,7 @@ STATE=/var/lib/greenhouse
 UNITS=/etc/systemd/system
 RULES=/etc/udev/rules.d/70-greenhouse.rules
 BROKER=/etc/mosquitto
+SYSTEM_PATH=/usr/local/bin:/usr/bin:/bin # without any user's own Python
 
 fail() { echo "$*" >&2; exit 1; }
 usage() { fail "Usage: sudo $0 SITE | --uninstall [--purge]    (SITE: letters, digits, - and _)"; }
@@ -38,15 +39,19 @@ install_packages() {
 build_release() {
   local digest config
   digest=$({
-    /usr/bin/python3 -V
-    find pyproject.toml edge firmware_bridge training deploy -type f ! -name '*.pyc' -print0 |
+    PATH=$SYSTEM_PATH "python$(<.python-version)" -V 2>/dev/null || true
+    find .python-version pyproject.toml edge firmware_bridge training deploy -type f ! -name '*.pyc' -print0 |
       LC_ALL=C sort -z | xargs -0 sha256sum
   } | sha256sum)
   release=$RELEASES/${digest:0:12}
   if [ ! -d "$release/deploy" ]; then
     echo "Building $release ..."
     local pip=("$release/bin/python" -m pip --disable-pip-version-check --no-cache-dir --quiet)
-    /usr/bin/python3 -m venv --clear "$release"
+    rm -rf "$release"
+    PATH=$SYSTEM_PATH deploy/make-venv.sh "$release"
+    case $(readlink -f "$release/bin/python") in
+    /home/* | /root/*) fail "This system's python$(<.python-version) lies in a home folder, which the services cannot read." ;;
+    esac
     "${pip[@]}" install --no-deps --only-binary :all: --requirement deploy/requirements.txt
     "${pip[@]}" install --no-deps --no-build-isolation .
     "$release/bin/python" -m pip check

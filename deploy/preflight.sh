@@ -11,7 +11,8 @@ if ! command -v apt-get >/dev/null || ! command -v systemctl >/dev/null; then
   echo "The installer needs apt and systemd: Raspberry Pi OS or Debian, Bookworm or later." >&2
   exit 1
 fi
-if [ -x /usr/bin/python3 ] && ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-  echo "The system's Python is older than 3.11. Use Bookworm or later." >&2
+BOOKWORM_LIBC=2.36
+if dpkg --compare-versions "$(getconf GNU_LIBC_VERSION | cut -d' ' -f2)" lt $BOOKWORM_LIBC; then
+  echo "This system is older than Bookworm. Write the present Raspberry Pi OS to the card." >&2
   exit 1
 fi

@@ -3,11 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from greenhouse_bridge.link import Link, LinkError
 
-T = TypeVar("T")
 EventKind = Literal["write", "read", "timeout", "error"]
 
 
@@ -39,7 +38,7 @@ class RecordingLink:
             self._note("read" if len(data) == size else "timeout", data.hex())
         return data
 
-    def _noting_errors(self, action: Callable[[], T]) -> T:
+    def _noting_errors[Result](self, action: Callable[[], Result]) -> Result:
         try:
             return action()
         except LinkError as error:

@@ -46,7 +46,7 @@ def _own_usage():
 
     While Python traces its objects and arrays, only those count. That leaves out the caches of libraries in C.
     """
-    sys._clear_type_cache()  # it keeps up to 4096 names alive
+    sys._clear_internal_caches()  # they keep up to 4096 names alive
     gc.collect()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = _MallocInfo

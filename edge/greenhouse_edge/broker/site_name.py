@@ -49,7 +49,7 @@ class Claim(Message):
         since = self.since.timestamp() if self.since else math.inf
         return since, not self.holding, self.installation, self.process
 
-    def is_rival_of(self, other: "Claim") -> bool:
+    def is_rival_of(self, other: Claim) -> bool:
         if self.installation == other.installation:
             return self.role == other.role
         if self.lost_to == other.installation or other.lost_to == self.installation:

@@ -45,7 +45,7 @@ def zone(text: str) -> tzinfo:
         if text.startswith(("+", "-")):
             return datetime.strptime(text, "%z").tzinfo or UTC
         return ZoneInfo(text)
-    except (ValueError, KeyError, OSError):
+    except ValueError, KeyError, OSError:
         raise ValueError("write it like Europe/Amsterdam, UTC or -05:00") from None
 
 
@@ -91,7 +91,7 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def hints(config: Path | None, station: tuple[str, ...], timezone: tzinfo | None, **said: Any) -> "Hints":
+def hints(config: Path | None, station: tuple[str, ...], timezone: tzinfo | None, **said: Any) -> Hints:
     """From the options of `reading`, and the site's config if there is one."""
     from greenhouse_edge.importing.sheet import Hints
 
@@ -104,7 +104,7 @@ def hints(config: Path | None, station: tuple[str, ...], timezone: tzinfo | None
     return Hints(station[0] if station else None, timezone, **said)
 
 
-def read(path: Path, config: Path | None, **said: Any) -> "History":
+def read(path: Path, config: Path | None, **said: Any) -> History:
     from greenhouse_edge.importing.reader import read_history
 
     return read_history(path, hints(config, **said))

@@ -1,7 +1,7 @@
 """The places in the config that hold targets, and the config as it is with the grower's changes to them."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from greenhouse_edge.climate.units import HUMIDITY, PRESSURE, TEMPERATURE, Quantity
 from greenhouse_edge.config.control import Control
@@ -28,7 +28,6 @@ MEASURES_OF_MOISTURE = ("humidity", "vpd")
 
 Changes = dict[str, dict[str, float]]
 """By the id of the place, and then by target."""
-Table = TypeVar("Table", bound=Targets)
 
 
 class Place(NamedTuple):
@@ -89,7 +88,7 @@ def everywhere(settings: Control, wish: Mapping[str, float | None]) -> dict[str,
 def amended(settings: Control, changes: Mapping[str, Mapping[str, float]]) -> Control:
     """The hard limits stay where the file put them. The result has not been checked."""
 
-    def changed(table: Table, place: Place, **more: object) -> Table:
+    def changed[Table: Targets](table: Table, place: Place, **more: object) -> Table:
         own = changes.get(place.id, {})
         return table.model_copy(update=dict.fromkeys(displaced_by(own)) | dict(own) | more)
 

@@ -60,7 +60,7 @@ class Targets(Table):
             raise ValueError("give humidity or vpd, not both")
         return self
 
-    def under(self, other: "Targets") -> "Targets":
+    def under(self, other: Targets) -> Targets:
         """These targets, with each that `other` sets in its place."""
         moisture = self if other.humidity is None and other.vpd is None else other
         return Targets.model_construct(

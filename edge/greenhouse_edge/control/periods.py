@@ -29,7 +29,7 @@ class PeriodStart(NamedTuple):
     ordinary: datetime
     """When it would be if the sun were up for twelve hours."""
 
-    def is_overtaken_by(self, other: "PeriodStart") -> bool:
+    def is_overtaken_by(self, other: PeriodStart) -> bool:
         return other.ordinary - self.ordinary > SAME_TIME_OF_DAY and other.actual <= self.actual
 
 

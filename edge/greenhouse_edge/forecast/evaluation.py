@@ -37,7 +37,7 @@ class Evaluation:
     def bands(self) -> Bands:
         return Bands(*np.moveaxis(self.forecasts, -1, 0))
 
-    def between(self, start: float, end: float = np.inf) -> "Evaluation":
+    def between(self, start: float, end: float = np.inf) -> Evaluation:
         chosen = (self.times >= start) & (self.times < end)
         return Evaluation(self.times[chosen], self.forecasts[chosen], self.now[chosen], self.truth[chosen])
 
@@ -94,7 +94,8 @@ def evaluate(
     def measured_after(steps: Array) -> Array:
         wanted = times[:, None] + STEP_SECONDS * steps
         rows = np.searchsorted(known_times, wanted).clip(max=len(known_times) - 1)
-        return np.where((known_times[rows] == wanted)[..., None], known[rows], np.nan)
+        measured: Array = np.where((known_times[rows] == wanted)[..., None], known[rows], np.nan)
+        return measured
 
     forecasts = np.reshape(issued, (len(times), len(SCORED_STEPS), len(TARGETS), len(Bands._fields)))
     return Evaluation(times, forecasts, now=measured_after(np.array([0])), truth=measured_after(SCORED_STEPS))

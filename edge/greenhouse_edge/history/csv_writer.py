@@ -18,7 +18,8 @@ CHUNK_ROWS = 50_000
 def spelled(values: Array, spell: Callable[[Any], str]) -> Array:
     """Measurements repeat, so each distinct value is spelled once."""
     distinct, places = np.unique(values, return_inverse=True)
-    return np.array([spell(value) for value in distinct.tolist()], object)[places]
+    texts: Array = np.array([spell(value) for value in distinct.tolist()], object)[places]
+    return texts
 
 
 def _columns_in_use(history: History) -> list[str]:

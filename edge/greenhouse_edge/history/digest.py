@@ -22,12 +22,14 @@ class Spread(NamedTuple):
 
     @property
     def mean(self) -> Array:
-        return self.total / np.where(self.known, self.known, np.nan)
+        means: Array = self.total / np.where(self.known, self.known, np.nan)
+        return means
 
     @property
     def hours(self) -> Array:
         """For a column from 0 to 1: how long it would have to be 1 for the same total."""
-        return np.where(self.known, self.total * STEP_SECONDS / HOUR, np.nan)
+        hours: Array = np.where(self.known, self.total * STEP_SECONDS / HOUR, np.nan)
+        return hours
 
 
 class Digest(NamedTuple):
@@ -36,7 +38,7 @@ class Digest(NamedTuple):
     edges: Array
     spreads: dict[str, Spread]
 
-    def over(self, edges: Array) -> "Digest":
+    def over(self, edges: Array) -> Digest:
         """In longer stretches. The new edges are some of the old, with the same first and last."""
         firsts = np.searchsorted(self.edges, edges[:-1])
         return Digest(

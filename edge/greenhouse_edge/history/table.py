@@ -31,7 +31,7 @@ class History:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: slice | Array) -> "History":
+    def __getitem__(self, rows: slice | Array) -> History:
         return History(self.times[rows], self.values[rows], self.utc_offsets[rows])
 
     def column(self, name: str) -> Array:

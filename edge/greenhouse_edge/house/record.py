@@ -4,7 +4,7 @@ On each 5-minute mark, a copy of the model is set running for six hours. It is g
 levels as they come, but no inside reading.
 """
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
@@ -22,9 +22,8 @@ MEMORY_MARKS = DAY // STEP_SECONDS
 LATELY_MARKS = 2 * HOUR // STEP_SECONDS
 FIRST_MARKS_COUNT = 0.25  # it learns fast at first, so its earliest errors say little: they count for so much
 
-_Value = TypeVar("_Value")
-_ByAge = Annotated[list[_Value], Field(min_length=RUNS, max_length=RUNS)]
-_ByTarget = Annotated[list[_ByAge[_Value]], Field(min_length=len(TARGETS), max_length=len(TARGETS))]
+type _ByAge[Value] = Annotated[list[Value], Field(min_length=RUNS, max_length=RUNS)]
+type _ByTarget[Value] = Annotated[list[_ByAge[Value]], Field(min_length=len(TARGETS), max_length=len(TARGETS))]
 
 
 class SavedRecord(FrozenModel):

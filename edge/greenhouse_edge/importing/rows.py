@@ -11,7 +11,7 @@ from greenhouse_edge.importing.sheet import Sheet
 NOT_DATA_LINES = 5  # at either end, for units, totals and a footer
 
 
-def data_rows(sheet: Sheet, time: list[int], wanted: list[int]) -> tuple[Sheet, "pd.Series[str]"]:
+def data_rows(sheet: Sheet, time: list[int], wanted: list[int]) -> tuple[Sheet, pd.Series[str]]:
     """The sheet without comments, repeated headers and odd rows at its ends, and each row's time as it is written."""
     stamps = sheet.cells[time[0]].astype(str).astype(object) if sheet.is_metric else sheet.cells[time[0]]
     for clock in time[1:]:  # a spreadsheet gives a date the time of midnight
@@ -40,7 +40,7 @@ def _is_data(sheet: Sheet, line: int, stamp: str, time: int, wanted: list[int], 
         return not is_at_an_end or has_values()
     if key(str(sheet.cells.at[line, time])) == key(sheet.names[time]) != "" and not sheet.is_weatherlink_text:
         repeated = (key(str(cell)) for cell in sheet.cells.loc[line].to_numpy())
-        if not all(map(str.startswith, map(key, sheet.names), repeated)):
+        if not all(map(str.startswith, map(key, sheet.names), repeated, strict=False)):
             raise ValueError(f"line {line} starts another header; put each table into a file of its own")
     elif has_values() and not (is_at_an_end and stamp.strip()):
         raise ValueError(f"line {line} has values but no time")

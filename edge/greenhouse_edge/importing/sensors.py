@@ -77,7 +77,7 @@ def _columns_holding(sheet: Sheet, sensor: str | None) -> list[int]:
     return [column for column in range(len(sheet.names)) if sensor and sheet.cells[column].eq(sensor).any()][:1]
 
 
-def _owners(sheet: Sheet, columns: list[int]) -> "pd.Series[str]":
+def _owners(sheet: Sheet, columns: list[int]) -> pd.Series[str]:
     """Each row's. A further column counts only if it tells more of them apart."""
     best_first = sorted(columns, key=lambda c: (sheet.cells[c].nunique() == 1, not _names_entities(sheet.names[c])))
     first, *others = (sheet.cells[column] for column in best_first)
@@ -88,7 +88,7 @@ def _owners(sheet: Sheet, columns: list[int]) -> "pd.Series[str]":
     return owners
 
 
-def _names_among(sheet: Sheet, owners: "pd.Series[str]") -> list[str]:
+def _names_among(sheet: Sheet, owners: pd.Series[str]) -> list[str]:
     """Without those of a repeated header, or of a footer that has no name there."""
     return [name for name in owners.unique() if name and name not in sheet.names]
 
@@ -107,7 +107,7 @@ def _time_options(hints: Hints) -> list[tuple[str, str]]:
     return [(variable, name) for variable, name in hints.columns if variable == "time"]
 
 
-def _entities(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", value: int) -> Iterator[SensorRows]:
+def _entities(sheet: Sheet, hints: Hints, owners: pd.Series[str], value: int) -> Iterator[SensorRows]:
     """Each entity is treated as a column would be."""
     names = _names_among(sheet, owners)
     asked = _asked_among(names, hints)
@@ -129,7 +129,7 @@ def _entities(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", value: int) 
         yield SensorRows(replace(sheet, names=renamed, cells=cells), its_hints, names[place], variable in ACTUATORS)
 
 
-def _sensors(sheet: Sheet, hints: Hints, owners: "pd.Series[str]", title: str) -> Iterator[SensorRows]:
+def _sensors(sheet: Sheet, hints: Hints, owners: pd.Series[str], title: str) -> Iterator[SensorRows]:
     """`--sensor` chooses one. `--column t_in=north --column t_out=south` takes the air of each."""
     names = _names_among(sheet, owners)
     asked = [(variable, names[place]) for variable, place in _asked_among(names, hints)]

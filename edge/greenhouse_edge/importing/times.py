@@ -88,7 +88,7 @@ def _day(text: str, order: str) -> int:
         )
         if one == other and re.search("[a-z]{3}", text.lower()):
             return one.toordinal() - EPOCH_DAY
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise BadTime(text)
 
@@ -143,14 +143,14 @@ def _as_written(cells: list[str], hints: Hints, notes: list[str]) -> tuple[Array
     return DAY * days[date_of] + np.array(seconds)[clock_of], np.array(offsets)[clock_of]
 
 
-def _line_with(part: str, cells: "pd.Series[str]") -> int:
+def _line_with(part: str, cells: pd.Series[str]) -> int:
     """The first that has each word of the part that could not be read. An empty part is a date that is missing."""
     has_it = cells.map(lambda cell: all(word in cell for word in part.split()))
     is_suspect = has_it if part.strip() else cells.str.match(r"\s*\d\d?:")
     return int(cells.index[int(is_suspect.to_numpy().argmax())])
 
 
-def read_times(cells: "pd.Series[str]", title: str, hints: Hints, notes: list[str]) -> tuple[Array, Array]:
+def read_times(cells: pd.Series[str], title: str, hints: Hints, notes: list[str]) -> tuple[Array, Array]:
     """Unix seconds, and the offsets from UTC to write them back with."""
     hints = replace(hints, date_order=hints.date_order or stated_date_order(title))
     try:

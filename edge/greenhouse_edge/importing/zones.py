@@ -58,11 +58,12 @@ def offsets_in_zone(local: Array, zone: tzinfo, notes: list[str]) -> Array:
     is_unclear, result = summer != winter, summer.copy()
     direction = 1 if np.sign(np.diff(local)).sum() >= 0 else -1
     nights = (local + NEAR_MIDNIGHT_SECONDS) // DAY
-    is_doubled = len(np.unique(local[~is_unclear])) < DOUBLED_BELOW * (~is_unclear).sum()
+    is_doubled = len(np.unique(local[~is_unclear])) < DOUBLED_BELOW * int((~is_unclear).sum())
     for night in np.unique(nights[is_unclear]):
         rows = np.flatnonzero(is_unclear & (nights == night))[::direction]
-        first = naive[rows[0]]
-        if is_skipped[rows[0]]:
+        first_row = int(rows[0])
+        first = naive[first_row]
+        if is_skipped[first_row]:
             taken = (local - summer)[~is_unclear]
             result[rows] = _in_the_free_hour(
                 local[rows], [summer[rows], winter[rows]], taken, f"{first} never was in {zone}"

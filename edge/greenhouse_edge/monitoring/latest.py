@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -28,9 +27,6 @@ FROM_CONTROL = (Decision, Actuators, Alarm, Heartbeat, TargetsInUse, Reply)
 MOST_ALARMS = 128
 SILENT_SECONDS = 150  # two heartbeats have been missed
 SCORE_SECONDS = 3600  # a score moves slowly, and none comes while the service relearns
-M = TypeVar("M", bound=Message)
-Expiring = TypeVar("Expiring", Forecast, Plan, Decision, Actuators)
-OfControl = TypeVar("OfControl", Decision, Actuators)
 
 
 class LatestMessages:
@@ -48,7 +44,7 @@ class LatestMessages:
         self.by_topic: dict[str, Message] = {}
         self.alarms: dict[str, Alarm] = {}
 
-    def get(self, kind: type[M]) -> M | None:
+    def get[M: Message](self, kind: type[M]) -> M | None:
         message = self.by_topic.get(kind.topic)
         return message if isinstance(message, kind) else None
 
@@ -79,11 +75,13 @@ class LatestMessages:
         reading = self.get(Reading)
         return reading if reading and abs(now - reading.time.timestamp()) <= self.stale_seconds else None
 
-    def valid(self, kind: type[Expiring], now: float) -> Expiring | None:
+    def valid[Expiring: (Forecast, Plan, Decision, Actuators)](
+        self, kind: type[Expiring], now: float
+    ) -> Expiring | None:
         message = self.get(kind)
         return message if message and now <= message.valid_until.timestamp() else None
 
-    def from_controller(self, kind: type[OfControl], now: float) -> OfControl | None:
+    def from_controller[OfControl: (Decision, Actuators)](self, kind: type[OfControl], now: float) -> OfControl | None:
         """Once it has stopped, the devices go their own way, however recent its last word is."""
         return None if self._controller_has_left else self.valid(kind, now)
 

@@ -41,8 +41,9 @@ class Misses:
             outcomes.append(misses[:, len(outcomes)] / UNITS)
         while self._waiting and len(self._waiting[0][1]) == HORIZON_STEPS:
             parts, outcomes = self._waiting.popleft()
-            if np.isfinite(outcomes).all():
-                self._mixer.learn(parts, np.ravel(outcomes))
+            measured = np.ravel(outcomes)
+            if np.isfinite(measured).all():
+                self._mixer.learn(parts, measured)
 
     def ahead(self, time: float, seconds: Array) -> list[Array]:
         """For each target, what is to be added to the physics so many seconds after this time."""

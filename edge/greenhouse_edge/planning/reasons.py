@@ -64,6 +64,6 @@ def reason_for(found: Found, outputs: Sequence[Output], steps: Steps, bounds: Bo
 def _next_start(found: Found, effects: Sequence[Effect], steps: Steps) -> Iterator[str]:
     starts = (found.plan >= NOTICEABLE_LEVEL) & (found.plan[:, :1] == 0) & (steps.starts < ANNOUNCED_SECONDS)
     if starts.any():
-        step, place = np.argwhere(starts.T)[0]
+        step, place = np.argwhere(starts.T)[0].tolist()
         minutes = max(5 * round(steps.starts[step] / MINUTE / 5), 5)
         yield f"next, probably {DOING[effects[place]]} in about {minutes} minutes"

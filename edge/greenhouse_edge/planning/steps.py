@@ -32,7 +32,7 @@ class Steps(NamedTuple):
         middles: Array = self.starts + self.seconds / 2
         return middles
 
-    def places_in(self, earlier: "Steps") -> Array:
+    def places_in(self, earlier: Steps) -> Array:
         """For each of these steps, the step of an earlier plan that it lies in, or else the nearest."""
         places: Array = np.searchsorted(earlier.edges[1:-1], self.edges[:-1], side="right")
         return places

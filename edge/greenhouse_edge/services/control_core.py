@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -32,7 +31,6 @@ BOOT_SECONDS = 15 * MINUTE
 LONGEST_PROBLEM = 300  # characters; it may quote whatever was sent
 
 FROM_RUN: dict[str, type[Reading | Forecast | Plan]] = {kind.topic: kind for kind in (Reading, Forecast, Plan)}
-Incoming = TypeVar("Incoming", bound=BaseModel)
 
 
 @dataclass
@@ -45,7 +43,7 @@ class Step:
     alarms: list[Alarm] = field(default_factory=list)
 
 
-def parse(kind: type[Incoming], payload: bytes | str, is_retained: bool) -> Incoming:
+def parse[Incoming: BaseModel](kind: type[Incoming], payload: bytes | str, is_retained: bool) -> Incoming:
     """Raises ValueError, with one line that names the cause."""
     if is_retained:
         raise ValueError("it is retained, and so may be old; clear it, and publish without retain")

@@ -40,12 +40,12 @@ def read_payload(payload: bytes, source: Input, variable: Variable) -> Measureme
         whole = json.loads(text)
         holder, key = _holder_of(whole, source.field)
         raw = holder[key]
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise ValueError("is not JSON" if source.field else "is not a number; for JSON, give `field`") from None
     unit = _stated_unit(whole, holder, key, variable) or source.unit
     try:
         value = _number(raw, variable, unit)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"has no number in its field {source.field!r}") from None
     return Measurement(value, _stamp(whole))
 
@@ -106,7 +106,7 @@ def _stamp(whole: dict[str, Any]) -> float | None:
 def _unix_time(given: Any) -> float | None:
     try:
         number = float(given)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
     return (number if number < SURELY_MILLISECONDS else number / 1000) if math.isfinite(number) else None
 
@@ -114,6 +114,6 @@ def _unix_time(given: Any) -> float | None:
 def _iso_time(given: Any) -> float | None:
     try:
         time = datetime.fromisoformat(given)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return time.timestamp() if time.tzinfo else None

@@ -78,7 +78,7 @@ def remove_dead_drafts(target: Path) -> None:
 def _is_another_process(number: int) -> bool:
     try:
         os.kill(number, 0)  # only asks
-    except (ProcessLookupError, OverflowError):
+    except ProcessLookupError, OverflowError:
         return False
     except PermissionError:
         return True

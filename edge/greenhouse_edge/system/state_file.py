@@ -1,17 +1,14 @@
 """A small JSON file in `state_dir` that carries something over a restart. A failing disk costs only that memory."""
 
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from greenhouse_edge.system.errors import FaultLog, UserError, log
 from greenhouse_edge.system.files import replacing_text, set_aside
 
-State = TypeVar("State", bound=BaseModel)
 
-
-class StateFile(Generic[State]):
+class StateFile[State: BaseModel]:
     """Reads and writes one model. A damaged file is set aside, and counts as none."""
 
     def __init__(self, path: Path, kind: type[State]) -> None:

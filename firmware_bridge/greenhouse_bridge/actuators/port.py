@@ -139,7 +139,7 @@ def level_of(value: Any, full: float) -> float | None:
     """None for anything but a number from 0 to `full`."""
     try:
         level = float(value) / full
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return level if 0 <= level <= 1 else None
 
@@ -148,7 +148,7 @@ def json_object(text: str) -> dict[str, Any]:
     """Empty for anything else."""
     try:
         said = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return said if isinstance(said, dict) else {}
 

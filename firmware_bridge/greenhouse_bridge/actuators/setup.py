@@ -1,13 +1,11 @@
 """What the generators of a board's set-up work from. They raise ValueError for what a board cannot do."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from greenhouse_bridge.actuators.port import Address, Drive
 
-AddressType = TypeVar("AddressType", bound=Address)
 
-
-class Channel(NamedTuple, Generic[AddressType]):
+class Channel[AddressType: Address](NamedTuple):
     """One device on a board."""
 
     name: str

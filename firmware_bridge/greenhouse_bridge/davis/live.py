@@ -115,7 +115,7 @@ def fetch(host: str) -> str:
             raise LinkError(
                 f"the WeatherLink Live at {host} does not answer; unplug it and take out a battery"
             ) from None
-        except (ConnectionResetError, HTTPException):
+        except ConnectionResetError, HTTPException:
             reply = b""
         except OSError as error:
             cause = error.strerror or str(error)

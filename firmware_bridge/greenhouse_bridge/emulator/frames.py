@@ -44,7 +44,7 @@ def _tenths_mph(m_s: float) -> float:
 def _put(frame: bytearray, offset: int, form: str, value: float | None, wire: Callable[[float], float] = float) -> None:
     try:
         struct.pack_into(form, frame, offset, DASHED[form] if value is None else round(wire(value)))
-    except (struct.error, OverflowError):  # off the sensor's scale
+    except struct.error, OverflowError:  # off the sensor's scale
         struct.pack_into(form, frame, offset, DASHED[form])
 
 

@@ -14,14 +14,14 @@ class Graph:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def constant(self, value: Any, name: str | None = None) -> "GraphValue":
+    def constant(self, value: Any, name: str | None = None) -> GraphValue:
         """Lists of integers are axes and indices; all else is float32."""
         array = np.asarray(value, np.int64 if isinstance(value, list | np.integer) else np.float32)
         name = name or f"c{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(array, name))
         return GraphValue(self, name)
 
-    def op(self, kind: str, *inputs: Any, output: str | None = None, **attributes: Any) -> "GraphValue":
+    def op(self, kind: str, *inputs: Any, output: str | None = None, **attributes: Any) -> GraphValue:
         """Add a node. An input that is not yet in the graph becomes a constant."""
         values = [given if isinstance(given, GraphValue) else self.constant(given) for given in inputs]
         output = output or f"v{len(self.nodes)}"
@@ -29,8 +29,8 @@ class Graph:
         return GraphValue(self, output)
 
 
-def _operator(kind: str, reflected: bool = False) -> Callable[["GraphValue", Any], "GraphValue"]:
-    def apply(value: "GraphValue", other: Any) -> "GraphValue":
+def _operator(kind: str, reflected: bool = False) -> Callable[[GraphValue, Any], GraphValue]:
+    def apply(value: GraphValue, other: Any) -> GraphValue:
         return value.graph.op(kind, other, value) if reflected else value.graph.op(kind, value, other)
 
     return apply
@@ -50,15 +50,15 @@ class GraphValue:
         self.graph = graph
         self.name = name
 
-    def __abs__(self) -> "GraphValue":
+    def __abs__(self) -> GraphValue:
         return self.graph.op("Abs", self)
 
-    def clip(self, low: float, high: float) -> "GraphValue":
+    def clip(self, low: float, high: float) -> GraphValue:
         return self.graph.op("Clip", self, low, high)
 
-    def take(self, index: int | list[int], axis: int) -> "GraphValue":
+    def take(self, index: int | list[int], axis: int) -> GraphValue:
         return self.graph.op("Gather", self, index if isinstance(index, list) else np.int64(index), axis=axis)
 
-    def or_else(self, default: Any) -> "GraphValue":
+    def or_else(self, default: Any) -> GraphValue:
         """`default` in place of NaN."""
         return self.graph.op("Where", self.graph.op("IsNaN", self), default, self)

@@ -37,7 +37,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.ends)
 
-    def __getitem__(self, chosen: slice | Array) -> "Samples":
+    def __getitem__(self, chosen: slice | Array) -> Samples:
         return Samples(self.rows, self.ends[chosen], self.times[chosen], self.changes[chosen], self.weights[chosen])
 
     def windows(self) -> Array:
@@ -49,7 +49,7 @@ class Samples:
         levels: Array = self.rows[self.ends[:, None], feature_columns("level", inputs)]
         return levels
 
-    def reweighted(self) -> "Samples":
+    def reweighted(self) -> Samples:
         """With weights from these samples alone, taken as one house."""
         return replace(self, weights=np.broadcast_to(_weights(self.changes), self.changes.shape))
 

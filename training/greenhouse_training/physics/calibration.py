@@ -1,7 +1,7 @@
 """Fits a house's parameters to its history, within physical bounds."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -13,8 +13,6 @@ from greenhouse_training.physics import open_loop
 from greenhouse_training.physics.columns import T_IN, TARGET_COLUMNS, has_essentials
 from greenhouse_training.physics.open_loop import AnyHouse
 from greenhouse_training.physics.paper_equations import PaperHouse
-
-SomeHouse = TypeVar("SomeHouse", HouseParameters, PaperHouse)
 
 PIECE_STEPS = 72  # six hours: long enough for the mass to matter, and short enough to run many side by side
 SHORTEST_PIECE_STEPS = 12
@@ -118,7 +116,7 @@ def pieces(grid: Array) -> Pieces | None:
     )
 
 
-def calibrate(house: SomeHouse, measured: Pieces) -> SomeHouse:
+def calibrate[SomeHouse: (HouseParameters, PaperHouse)](house: SomeHouse, measured: Pieces) -> SomeHouse:
     """Robust least squares on the logarithms of the parameters. One run of many houses gives the whole Jacobian."""
     of_this_form = PAPER_BOUNDS if isinstance(house, PaperHouse) else HOUSE_BOUNDS
     bounds = {name: bound for name, bound in of_this_form.items() if not bound.needs or measured.varies(bound.needs)}
@@ -146,4 +144,5 @@ def calibrate(house: SomeHouse, measured: Pieces) -> SomeHouse:
         return slopes
 
     best = least_squares(residual, start, jacobian, (low, high), loss="soft_l1", ftol=SMALLEST_GAIN, max_nfev=MOST_RUNS)
-    return house._replace(**dict(zip(bounds, np.exp(best.x).tolist(), strict=True)))
+    fitted: dict[str, Any] = dict(zip(bounds, np.exp(best.x).tolist(), strict=True))
+    return house._replace(**fitted)

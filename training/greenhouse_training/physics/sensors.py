@@ -26,7 +26,8 @@ def _daily_shadows(draws: Draws, share: float) -> Array:
     sums = np.cumsum([wander() for _ in range(MINUTES_PER_DAY + SHADOW_EDGE_MINUTES)], axis=0)
     over_an_edge = sums[SHADOW_EDGE_MINUTES:] - sums[:-SHADOW_EDGE_MINUTES]
     passed = DEEPEST_SHADOW + (1 - DEEPEST_SHADOW) / (1 + np.exp(-2.5 * over_an_edge / SHADOW_EDGE_MINUTES))
-    return np.where(draws.some(share), passed, 1)
+    shares: Array = np.where(draws.some(share), passed, 1)
+    return shares
 
 
 def _resolutions(draws: Draws) -> dict[str, Array | float]:

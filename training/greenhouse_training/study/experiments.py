@@ -78,7 +78,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Array) -> "Examples":
+    def __getitem__(self, chosen: Array) -> Examples:
         return Examples(self.rows[chosen], self.windows[chosen], self.targets[chosen])
 
 

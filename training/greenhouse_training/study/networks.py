@@ -111,7 +111,7 @@ class _Running(NamedTuple):
     lowest_error: Tensor
     epochs_without_gain: Tensor
 
-    def only(self, kept: Tensor) -> "_Running":
+    def only(self, kept: Tensor) -> _Running:
         return _Running(*(part[kept] for part in self))
 
 

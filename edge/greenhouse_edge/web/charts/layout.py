@@ -106,7 +106,7 @@ def strip_of(label: str, mean: Array, peak: Array, planned: Array | None = None)
             f", at most {100 * peak:.0f} %" if round(100 * peak) > round(100 * mean) else ""
         )
 
-    readings = list(map(reading, mean.tolist(), peak.tolist(), planned.tolist()))
+    readings = list(map(reading, mean.tolist(), peak.tolist(), planned.tolist(), strict=True))
     return Strip(label, _bars(mean), _bars(np.where(peak > mean, peak, 0)), _bars(planned), readings)
 
 
@@ -138,13 +138,13 @@ def _readings(curve: Curve, quantity: Quantity, words: Words) -> list[str]:
 
     parts = (curve.line, curve.low, curve.high)
     count = max(len(part) for part in parts if part is not None)
-    return list(map(reading, *([math.nan] * count if part is None else part.tolist() for part in parts)))
+    return list(map(reading, *([math.nan] * count if part is None else part.tolist() for part in parts), strict=True))
 
 
 def _runs(is_known: Array) -> Iterator[range]:
     """A gap in the history is a gap in the chart."""
     changes = np.flatnonzero(np.diff(is_known, prepend=False, append=False)).tolist()
-    return map(range, changes[::2], changes[1::2])
+    return map(range, changes[::2], changes[1::2], strict=True)
 
 
 def _corners(heights: Array) -> list[str]:

@@ -50,7 +50,7 @@ def read_password(state_dir: Path) -> PasswordHash | None:
         return PasswordHash.model_validate_json((state_dir / FILE_NAME).read_bytes())
     except FileNotFoundError:
         return None
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return UNREADABLE
 
 

@@ -6,10 +6,9 @@ The threads are few and always the same, since each keeps the memory that it has
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 MOST_WAITING = 8  # more would wait for longer than anybody does
-Result = TypeVar("Result")
 
 
 class WorkQueue:
@@ -23,7 +22,7 @@ class WorkQueue:
     def is_full(self) -> bool:
         return self._unfinished >= MOST_WAITING
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         self._unfinished += 1
         try:
             return await asyncio.wrap_future(self._pool.submit(work))
