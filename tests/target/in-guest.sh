@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016,SC2034
-# Runs at each of the guest's two boots: the first installs, and the second tests what starts by itself.
+# Runs at each of the guest's two boots: the first upgrades and installs, and the second tests what starts by itself.
 . /src/tests/target/checks.sh
 export SYSTEMD_PAGER='' SYSTEMD_COLORS=0
 run=greenhouse-run@house1 control=greenhouse-control@house1
@@ -11,16 +11,16 @@ install_release() {
   mv /staged/"$1"/built/* /opt/greenhouse-releases/
   "/staged/$1/deploy/install.sh" house1
 }
+logged_in() { "$@" -u greenhouse -P "$(</etc/greenhouse/mqtt-password)"; }
 # hears TOPIC PATTERN
-hears() {
-  mosquitto_sub -u greenhouse -P "$(</etc/greenhouse/mqtt-password)" -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"
-}
+hears() { logged_in mosquitto_sub -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"; }
 reads() { within 90 "hears greenhouse/house1/reading '\"t_in\":35.0,.*\"t_out\":10.0'"; }
 
 if [ ! -e /opt/greenhouse ]; then
-  install_release first
-  check "without a config the units are skipped" 'systemctl start $run $control && ! active'
-  check "the broker refuses an anonymous client" '! mosquitto_pub -t test -n'
+  modprobe xhci_pci
+  . /src/tests/target/in-guest-upgrade.sh
+  . /src/tests/target/in-guest-first-house.sh
+  rm -rf /var/lib/greenhouse/house1/*
   write_config
   systemctl --quiet disable mosquitto
   trap - EXIT

@@ -9,7 +9,7 @@ check "a bad site name is refused" '! $install ../house1'
 
 $install house1 >/tmp/log 2>&1 || { cat /tmp/log; exit 1; }
 tail -n 5 /tmp/log
-echo "Debian $(cat /etc/debian_version), $(python3 -V): $SECONDS s, $(du -smL /opt/greenhouse/lib | cut -f1) MB"
+echo "Debian $(cat /etc/debian_version), $(/opt/greenhouse/bin/python -V): $SECONDS s, $(du -sm /opt/greenhouse/ | cut -f1) MB"
 check "the service user gets forecasts from a replay" \
   'runuser -u greenhouse greenhouse replay /src/tests/logs/emulated-morning.jsonl | grep -c "\"quality\":\"ok\""'
 check "the journal is kept on the card" \

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Boots Debian under QEMU with no network and a wrong clock, and runs in-guest.sh there.
 . "$(dirname "$0")/common.sh"
+RELEASED=fb93d2f
 suite=${1:-bookworm}
 root=$WORK/guest-$suite
 if [ ! -e "$root.done" ]; then
@@ -14,12 +15,13 @@ if [ ! -e "$root.done" ]; then
   touch "$root.done"
 fi
 checkout "$root/src"
-# Three releases are built ahead, since the guest is slow and offline.
+checkout "$root/released" $RELEASED
+# The releases are built ahead, since the guest is slow and offline.
 # shellcheck disable=SC2016
 inside "$root" bash -ec '
   rm -rf /staged && mkdir /staged
-  for name in first broken good; do
-    cp -a /src /staged/$name
+  for name in released first broken good; do
+    if [ $name = released ]; then cp -a /released /staged/; else cp -a /src /staged/$name; fi
     [ $name != broken ] || echo "raise SystemExit(1)" >>/staged/$name/edge/greenhouse_edge/services/control.py
     echo "# $name" >>/staged/$name/deploy/requirements.txt
     /staged/$name/deploy/install.sh house1
@@ -36,6 +38,6 @@ UNIT
 inside "$root" systemctl --quiet add-wants multi-user.target proof.service
 inside "$root" systemctl --quiet mask serial-getty@ttyS0.service
 rm -f "$root.img"
-mkfs.ext4 -q -d "$root" "$root.img" 4G
+mkfs.ext4 -q -d "$root" "$root.img" 5G
 "$PYTHON" "$HERE/boot.py" "$root"
 rm "$root.img"
