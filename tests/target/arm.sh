@@ -30,7 +30,8 @@ for glibc in {17..36}; do aarch64+=(--platform "manylinux_2_${glibc}_aarch64"); 
 echo "ok: every pin has an aarch64 wheel for Python $version"
 
 log=$arm/src/tests/logs/emulated-morning.jsonl
-(cd "$arm/src" && "$PYTHON" -m tests.target.planned_days "$arm/house.toml" "$arm/polls.jsonl")
+cd "$arm/src"
+"$PYTHON" -m tests.target.planned_days "$arm/house.toml" "$arm/polls.jsonl"
 # run_both NAME PYTHON...
 run_both() {
   local name=$1 greenhouse=("${@:2}" -S "$PYTHONPATH/bin/greenhouse")
@@ -48,5 +49,5 @@ for cpu in cortex-a53:0xd03 cortex-a72:0xd08; do
   PYTHONHOME=$root/usr PYTHONPATH=$arm/site run_both "$cpu" \
     qemu-aarch64-static -cpu "$cpu" -L "$root" "$root/usr/bin/python$version"
   "$PYTHON" "$HERE/compare.py" "$arm"/{host,"$cpu"}-replay.jsonl
-  "$PYTHON" "$HERE/compare_plans.py" "$arm"/{host,"$cpu"}-simulate.jsonl
+  "$PYTHON" -m tests.target.compare_plans "$arm"/{host,"$cpu"}-simulate.jsonl
 done
