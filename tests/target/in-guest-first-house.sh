@@ -2,7 +2,7 @@
 # Part of in-guest.sh. Sets up a first house with the commands of docs/installing.md.
 install_release first
 check "without a config the units are skipped" 'systemctl start $run $control && ! active'
-check "the broker refuses an anonymous client" '! mosquitto_pub -t test -n'
+check "the broker refuses an anonymous client" '{ mosquitto_pub -t test -n 2>&1 || true; } | grep "not authorised"'
 
 inside_console=1 outside_console=2 usual_name=''
 printf '%s\n' $inside_console $outside_console "$usual_name" Europe/London '51.5 0' |

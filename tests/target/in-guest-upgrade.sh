@@ -3,6 +3,7 @@
 config=/etc/greenhouse/house1.toml
 as_service() { runuser -u greenhouse -- greenhouse "$@" --config $config; }
 has_the_changed_target() { within 120 "hears greenhouse/house1/control '\"target_t_in\":27.5'"; }
+has_rows() { for file in /tmp/{before,after}/{readings,forecasts,commands}.csv; do [ "$(wc -l <"$file")" -gt 10 ] || return; done; }
 # lost_rows: those that were exported before the upgrade, and are not now.
 lost_rows() { for table in readings forecasts commands; do grep -vxFf /tmp/{after,before}/$table.csv; done; }
 
@@ -22,7 +23,7 @@ check "the upgrade from it takes over, with the config unchanged" \
   'install_release first && [ ! -e "$old" ] && active && reads'
 as_service export --out /tmp/after
 wc -l /tmp/{before,after}/*.csv
-check "every stored row is still there" '[ "$(wc -l </tmp/before/readings.csv)" -gt 20 ] && [ -z "$(lost_rows)" ]'
+check "every stored row is still there" 'has_rows && [ -z "$(lost_rows)" ]'
 check "the changed target still holds" has_the_changed_target
 check "the installed model is still in use" 'within 400 "hears greenhouse/house1/forecast \"\$model\""'
 

@@ -14,7 +14,7 @@ check "the service user gets forecasts from a replay" \
   'runuser -u greenhouse greenhouse replay /src/tests/logs/emulated-morning.jsonl | grep -c "\"quality\":\"ok\""'
 check "the journal is kept on the card" \
   'systemd-analyze cat-config systemd/journald.conf | grep ^Storage= | tail -n 1 | grep persistent'
-check "no torch" '! /opt/greenhouse/bin/pip list 2>/dev/null | grep -i torch'
+check "no torch" '/opt/greenhouse/bin/pip list >/tmp/packages 2>/dev/null && ! grep -i torch /tmp/packages'
 check "both units are enabled" '[ "$(systemctl is-enabled greenhouse-{run,control}@house1 | uniq)" = enabled ]'
 check "systemd accepts the units" 'systemd-analyze verify --recursive-errors=no greenhouse-{run,control}@house1.service'
 check "no password is world-readable or printed" \
