@@ -87,6 +87,22 @@ def test_tls_checks_the_certificate(mosquitto, tmp_path):
         assert "certificate verify failed" in eventually(lambda: connection.fault_log.problem)
 
 
+@pytest.mark.parametrize(("issued_for", "is_accepted"), [("127.0.0.1", True), ("127.0.0.2", False)])
+def test_tls_takes_an_authority_made_with_plain_openssl(mosquitto, tmp_path, issued_for, is_accepted):
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    (tmp_path / "names").write_text(f"subjectAltName = IP:{issued_for}")
+    for command in (
+        f"req -x509 {new_key} -subj /CN=home -keyout ca.key -out ca.crt",
+        f"req {new_key} -subj /CN=broker -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -extfile names -out server.crt",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    mosquitto.start("allow_anonymous true", f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key")
+    with connect(mosquitto.port, tls=True, ca_file=tmp_path / "ca.crt") as connection:
+        eventually(lambda: connection.connected.is_set() or connection.fault_log.problem)
+        assert connection.connected.is_set() == is_accepted, connection.fault_log.problem
+
+
 def test_a_refused_subscription_is_reported():
     with socket.create_server(("127.0.0.1", 0)) as server, connect(server.getsockname()[1], topics=["t"]) as connection:
         broker = server.accept()[0]  # Mosquitto grants every subscription under MQTT 3.1.1, but others need not

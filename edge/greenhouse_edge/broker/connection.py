@@ -63,10 +63,18 @@ def _client(config: Mqtt) -> paho.Client:
         client.username_pw_set(config.username, password)
     if config.tls:
         try:
-            client.tls_set_context(ssl.create_default_context(cafile=config.ca_file))
+            client.tls_set_context(_tls_context(config))
         except OSError as error:
             raise UserError(f"cannot use mqtt.ca_file {config.ca_file}: {error}") from error
     return client
+
+
+def _tls_context(config: Mqtt) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=config.ca_file)
+    if config.ca_file:
+        # An authority made by Mosquitto's manual lacks optional fields. Signatures, dates and names are still checked.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 class Connection:
