@@ -124,3 +124,9 @@ def test_export_and_backup_while_the_service_holds_the_database(tmp_path):
     assert commands[1].startswith(f"2026-06-01T13:00:00+01:00,feedback,{decision.extractors},")
     with closing(Store(tmp_path / "copy")) as copy:
         assert list(copy.between(0, NOON + 300)) == SAMPLES
+
+
+def test_a_history_that_cannot_be_reached_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / "history.sqlite").symlink_to("history.sqlite")  # a loop, which even root cannot follow
+    with pytest.raises(UserError, match="cannot read"), closing(Store(tmp_path, read_only=True)) as store:
+        list(store.between(0, NOON))

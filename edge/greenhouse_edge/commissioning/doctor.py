@@ -47,7 +47,7 @@ def _files(path: Path, config: Config) -> Iterator[Finding]:
 
 def _disk(config: Config) -> Iterator[Finding]:
     folder = config.site.state_dir
-    existing = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
     free = shutil.disk_usage(existing).free
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         yield Finding("FAIL", "disk", f"cannot write in {existing}; run this as the service's user, or check the card")

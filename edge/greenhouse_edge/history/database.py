@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from greenhouse_edge.history import schema
 from greenhouse_edge.system.errors import FaultLog, UserError, log
-from greenhouse_edge.system.files import leave_to_owner, set_aside
+from greenhouse_edge.system.files import is_there, leave_to_owner, set_aside
 
 PAGE_BYTES = 1024  # each mark rewrites the last page of every table, so small pages spare the card
 BATCH_ROWS = 200
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 """By column. A file from an earlier release lacks the newer columns."""
 Use = Literal["write", "glance", "read"]
 """The service writes its own file, and glances at one that an import may replace. It runs on if either fails.
@@ -45,7 +45,7 @@ class Database:
 
     def fetch(self, query: str, *parameters: object) -> list[Row]:
         with self._surviving():
-            if not self.path.exists():
+            if not is_there(self.path):
                 return []
             found = self._open().execute(query, parameters)
             names = [name for name, *_ in found.description]

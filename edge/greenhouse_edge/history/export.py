@@ -18,9 +18,9 @@ from greenhouse_edge.history.csv_writer import write_history
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.history.table import History
 from greenhouse_edge.system.errors import UserError
-from greenhouse_edge.system.files import draft_of, replacing_text, sync
+from greenhouse_edge.system.files import draft_of, is_there, replacing_text, sync
 
-TimedRow = tuple[int, Iterable[object]]
+type TimedRow = tuple[int, Iterable[object]]
 
 
 def _require_history(site: Site) -> None:
@@ -116,7 +116,7 @@ def backup(site: Site, folder: Path) -> str:
     try:
         skipped = shutil.ignore_patterns(live.name, f"{live.name}-*", "*.lock", ".*.draft")
         shutil.copytree(site.state_dir, draft, ignore=skipped)
-        if live.exists():
+        if is_there(live):
             with closing(sqlite3.connect(f"{live.absolute().as_uri()}?mode=ro", uri=True)) as source:
                 source.execute("VACUUM INTO ?", (str(draft / live.name),))
         for path in (*draft.rglob("*"), draft):  # the stick may be pulled out as soon as we say "Copied"

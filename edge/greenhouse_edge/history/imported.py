@@ -11,7 +11,7 @@ from pathlib import Path
 from greenhouse_edge.history.schema import IMPORTED_NAME, migrate, upsert
 from greenhouse_edge.history.table import History
 from greenhouse_edge.system.errors import UserError
-from greenhouse_edge.system.files import leave_to_owner, remove_dead_drafts, replacing
+from greenhouse_edge.system.files import is_there, leave_to_owner, remove_dead_drafts, replacing
 
 
 def store_import(folder: Path, history: History) -> int:
@@ -23,7 +23,7 @@ def store_import(folder: Path, history: History) -> int:
             fcntl.flock(lock, fcntl.LOCK_EX)
             leave_to_owner(Path(lock.name))
             remove_dead_drafts(path)
-            if path.exists():
+            if is_there(path):
                 database.deserialize(path.read_bytes())
             migrate(database, path)
             rows = ([int(time), *values.tolist()] for time, values in zip(history.times, history.values, strict=True))

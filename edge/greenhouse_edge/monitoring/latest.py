@@ -1,6 +1,5 @@
 """The latest message of each kind, and what is wrong at present."""
 
-import os
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -38,8 +37,7 @@ class LatestMessages:
     def __init__(self, config: Config) -> None:
         self._config = config
         self.stale_seconds = config.stale_seconds
-        # Unlike Path.exists, this does not raise for a user who may not look into the folder.
-        self._controller_has_run = os.path.exists(config.site.state_dir / "control.json")  # noqa: PTH110
+        self._controller_has_run = (config.site.state_dir / "control.json").exists()
         self._controller_has_left = False
         self.by_topic: dict[str, Message] = {}
         self.alarms: dict[str, Alarm] = {}

@@ -16,6 +16,15 @@ from greenhouse_edge.system.errors import UserError, log
 OPEN_FILES = Path("/proc/self/fd")
 
 
+def is_there(path: Path) -> bool:
+    """Raises OSError if that cannot be told. `Path.exists` would call a file on a failing card absent."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 @contextmanager
 def replacing(path: Path, keep_old: bool = False) -> Iterator[BinaryIO]:
     """Yield a draft to write, which takes the place of `path` if all goes well. `keep_old` renames a different one."""
@@ -30,7 +39,7 @@ def replacing(path: Path, keep_old: bool = False) -> Iterator[BinaryIO]:
             with _drafting(draft) as file:
                 yield file
             leave_to_owner(draft, like=target if target.exists() else None)
-            if target.exists():
+            if is_there(target):
                 with suppress(OSError):  # a FAT stick has no permissions
                     shutil.copymode(target, draft)
                 if keep_old and target.stat().st_size and not filecmp.cmp(draft, target, shallow=False):
