@@ -69,7 +69,7 @@ def _convert(content: bytes) -> dict[str, str]:
 def _main(memory: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # a lower limit is already in force
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     try:
         json.dump(_convert(sys.stdin.buffer.read()), sys.stdout)
     except ValueError as error:
