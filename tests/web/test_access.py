@@ -182,3 +182,9 @@ def test_slow_clients_lock_out_neither_the_health_check_nor_a_poll(site):
 
 def test_an_oversized_form_is_refused(site):
     assert site.post("login", password="x" * 5000).status_code == 413
+
+
+def test_a_browser_must_check_its_copy_of_the_script(site):
+    script = site.browser.get(site.address + "static/live.js")
+    assert (script.status_code, script.headers["Cache-Control"]) == (200, "no-cache")
+    assert site.get("static/live.js", **{"If-None-Match": script.headers["ETag"]})[0] == 304

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import override
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.applications import Starlette
@@ -10,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from greenhouse_edge.system.errors import FaultLog, UserError
 from greenhouse_edge.web.login.access import LoginNeeded, Need, check
@@ -27,7 +29,17 @@ HEADERS = [
 ]
 """Of every answer."""
 
-View = Callable[[Visit], Response]
+type View = Callable[[Visit], Response]
+
+
+class _CurrentFiles(StaticFiles):
+    """A browser must ask whether its copy is current, or it would keep an old script after an upgrade."""
+
+    @override
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 class _Endpoints:
@@ -97,5 +109,5 @@ def app_for(site: LiveSite, listening_host: str, queues: WorkQueues) -> Starlett
     routes = [
         Route(path, endpoints.of(view, need, queue), methods=[method]) for method, path, view, need, queue in table
     ]
-    static = Mount("/static", StaticFiles(packages=[("greenhouse_edge.web", "static")]))
+    static = Mount("/static", _CurrentFiles(packages=[("greenhouse_edge.web", "static")]))
     return Starlette(routes=[*routes, static], max_body_size=LARGEST_FORM_BYTES)

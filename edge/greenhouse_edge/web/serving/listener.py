@@ -5,6 +5,7 @@ import socket
 import threading
 from collections import Counter
 from concurrent.futures import Future
+from typing import override
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -22,6 +23,7 @@ class _MakingRoom(H11Protocol):
 
     is_dropped = False
 
+    @override
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.opened_at = self.loop.time()
@@ -62,6 +64,7 @@ class Listener(uvicorn.Server):
         self._thread = threading.Thread(target=self.run, args=([listening],), name="web", daemon=True)
         self._thread.start()
 
+    @override
     async def main_loop(self) -> None:
         """Uvicorn's own wakes ten times a second, which would cost more than all our forecasting and planning."""
         await asyncio.wrap_future(self._stopped)
