@@ -6,7 +6,7 @@ Only arithmetic is used, so each function takes floats and arrays alike, and `co
 import math
 from typing import Any
 
-Number = Any
+type Number = Any
 """A float, or an array of them."""
 
 # Alduchov and Eskridge's coefficients.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def large_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:

@@ -22,8 +22,8 @@ ON_THE_MARK_SECONDS = 30  # a reading this late is still the sample of its mark
 EARLY_SECONDS = 1  # and so is one from a timer that fired a moment early
 LARGEST_SURPRISE_CELSIUS = 3.0  # a restored forecast that is further from the first reading is not announced
 
-Sample = tuple[int, Values]
-Samples = Iterable[Sample]
+type Sample = tuple[int, Values]
+type Samples = Iterable[Sample]
 INTERRUPTION: Final = None
 """Stands in a run of samples where one does not follow on from the last."""
 

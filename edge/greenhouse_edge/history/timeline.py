@@ -20,7 +20,7 @@ AHEAD_SECONDS = 60 * JUDGED_MINUTES
 LEVEL_HOLDS_SECONDS = RESTATE_SECONDS + STEP_SECONDS
 FORECAST_LAYOUT = np.dtype([(name, "<i2") for name in FORECAST_COLUMNS])
 
-Column = tuple[str, Array]
+type Column = tuple[str, Array]
 
 
 class Timeline(NamedTuple):

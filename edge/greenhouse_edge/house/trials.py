@@ -36,7 +36,7 @@ STRIKE_LASTS_SECONDS = 4 * HOUR  # if no second one bears it out
 FINDING_LASTS_SECONDS = 3 * DAY  # after its last strike, if the device has not run since
 SENSOR = "t_in"
 
-DeviceLevels = Mapping[Output, Mapping[str, float]]
+type DeviceLevels = Mapping[Output, Mapping[str, float]]
 """Each device's part in its output's level."""
 
 

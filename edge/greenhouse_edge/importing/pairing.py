@@ -2,7 +2,7 @@
 
 from greenhouse_edge.importing.names import key, meaning_of
 
-Columns = dict[str, list[int]]
+type Columns = dict[str, list[int]]
 
 
 def with_humidity_in_its_place(names: list[str], usual: Columns, asked: Columns) -> Columns:

@@ -29,7 +29,7 @@ MOST_PLACES = 16  # with more, the description could outgrow the largest message
 LONGEST_STATE = 255  # Home Assistant refuses more
 BY = '"by": "Home Assistant"'
 EXPIRY_SECONDS = 720  # two marks, and time to spare
-Component = tuple[str, dict[str, Any]]
+type Component = tuple[str, dict[str, Any]]
 
 
 def identifier(name: str) -> str:

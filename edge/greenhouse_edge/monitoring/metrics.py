@@ -10,7 +10,7 @@ from greenhouse_edge.climate.variables import TABLE, TARGETS
 from greenhouse_edge.messages import Actuators, Decision, Forecast, Heartbeat, Reading, levels_of
 from greenhouse_edge.monitoring.latest import LatestMessages
 
-Gauge = tuple[str, dict[str, str], float | None]
+type Gauge = tuple[str, dict[str, str], float | None]
 """A name, its labels and its value."""
 
 

@@ -15,7 +15,7 @@ from greenhouse_edge.system.errors import UserError, log
 
 SHOWN_MINUTES = (5, 15, 30, 60)
 SELF_EXPLAINING = ("t_in", "h_in", "t_out", "h_out", "wind", "radiation")  # by their units, so they need no label
-Line = tuple[str, str]
+type Line = tuple[str, str]
 """A heading and its text."""
 
 

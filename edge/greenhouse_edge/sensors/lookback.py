@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-Series = Any
+type Series = Any
 """One numpy number or truth value, or an array with one for each reading."""
 
 

@@ -12,7 +12,7 @@ from greenhouse_edge.planning.planner import Planner
 from greenhouse_edge.sources.readings import Readings
 from greenhouse_edge.sources.source import Poll
 
-PollMessage = Reading | Plan | Forecast | Score
+type PollMessage = Reading | Plan | Forecast | Score
 
 
 def follow_poll(

@@ -14,7 +14,7 @@ DEADLINE_SECONDS = 12.0  # a WeatherLinkIP logger takes up to 6 s when all is we
 HAND_BACK_SECONDS = 2.0
 TOO_SLOW = "the console is too slow or sends no good data; check its cable, and hold DONE if it is in setup"
 
-Chore = Callable[[Link, float, Callable[[], bool]], None]
+type Chore = Callable[[Link, float, Callable[[], bool]], None]
 """Work for the time between polls. It gets the link, the seconds that it may take, and a test for being wanted back."""
 
 

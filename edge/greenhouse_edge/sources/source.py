@@ -8,7 +8,7 @@ from greenhouse_bridge.traffic import Event
 from greenhouse_edge.broker.connection import Received
 from greenhouse_edge.messages import InputState
 
-Outcome = Observation | str
+type Outcome = Observation | str
 """What a station said, or why it did not."""
 
 

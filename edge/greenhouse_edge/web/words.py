@@ -22,7 +22,7 @@ _KEY_NAMES = {key: f"“{target.label}”" for key, target in TARGET_KEYS.items(
 _KEY_NAMES |= {"frost_limit": "the frost limit", "heat_limit": "the heat limit"}
 _KEY = re.compile(rf"(?P<key>{'|'.join(_KEY_NAMES)}) \({_NUMBER}\)")
 
-Time = float | datetime
+type Time = float | datetime
 
 
 class Words:

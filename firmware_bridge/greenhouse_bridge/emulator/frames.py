@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-Fields = Mapping[str, float]
+type Fields = Mapping[str, float]
 
 BYTE, WORD, SIGNED_WORD = "<B", "<H", "<h"
 DASHED = {BYTE: 255, WORD: 32767, SIGNED_WORD: 32767}

@@ -16,7 +16,7 @@ ASKS_AGAIN = (b"\x15", b"\x21")  # sources disagree on which
 STAMP_SIZE, CRC_SIZE = 4, 2
 PAGE_PADDING = bytes(4)
 
-Dump = Generator[bytes, bytes, bytes]
+type Dump = Generator[bytes, bytes, bytes]
 """Is sent each byte from the host, and yields the answer to it."""
 
 

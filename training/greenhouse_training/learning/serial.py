@@ -15,7 +15,7 @@ EXTRA_INPUTS = len(TARGETS) * len(STRIDE_SECONDS)
 CELSIUS_SPAN, PERCENT_SPAN, LARGEST_CHANGE = 3, 10, 5
 OLDEST, NEWEST = 0, -1
 
-WindowReader = Callable[[int, int, float], Number]
+type WindowReader = Callable[[int, int, float], Number]
 """Given a step, a feature's column and a value for NaN, gives a torch tensor or a node of the ONNX graph."""
 
 

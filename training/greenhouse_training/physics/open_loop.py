@@ -15,7 +15,7 @@ from greenhouse_training.physics import paper_balance
 from greenhouse_training.physics.columns import H_IN, T_IN
 from greenhouse_training.physics.paper_equations import PaperHouse
 
-AnyHouse = HouseParameters | PaperHouse
+type AnyHouse = HouseParameters | PaperHouse
 
 PARTS = 2  # of a 5-minute step, which keeps the error of integration under 0.5 °C
 FLOOR_MEMORY_STEPS = 72

@@ -12,7 +12,7 @@ from greenhouse_training.study.published import TABLES
 from greenhouse_training.study.trials import BASELINES, ResultKey, Results, papers_best
 from greenhouse_training.target_names import EACH_TARGET, TARGET_NAMES, TARGET_SYMBOLS
 
-TableCell = str | float | Array
+type TableCell = str | float | Array
 """An array holds a value for each seed."""
 
 

@@ -70,7 +70,7 @@ class TrialResult:
         return {name: np.array([seed[name] for seed in seeds]) for name in seeds[0]}
 
 
-Results = dict[ResultKey, TrialResult]
+type Results = dict[ResultKey, TrialResult]
 
 
 def papers_best(experiment: str, data: str) -> ResultKey:
@@ -148,7 +148,7 @@ def _become_worker() -> None:
 def run_trials(experiments: list[Experiment], options: StudyOptions) -> Results:
     results = [result for experiment in experiments for result in _baselines(experiment)]
     todo = trials(experiments, options)
-    workers = multiprocessing.get_context("spawn").Pool(min(os.cpu_count() or 1, MOST_WORKERS), _become_worker)
+    workers = multiprocessing.get_context("spawn").Pool(min(os.process_cpu_count() or 1, MOST_WORKERS), _become_worker)
     with workers, progress_bar("Training networks", len(todo)) as advance:
         for result in workers.imap_unordered(_run, todo):
             results.append(result)

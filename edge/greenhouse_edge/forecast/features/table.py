@@ -9,7 +9,7 @@ from greenhouse_edge.climate.arrays import Array
 from greenhouse_edge.forecast.features.channels import CHANNELS
 from greenhouse_edge.forecast.features.tracker import Moment
 
-Formula = Callable[[Moment], Array]
+type Formula = Callable[[Moment], Array]
 
 
 class Feature(NamedTuple):
