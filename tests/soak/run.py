@@ -25,7 +25,9 @@ def soak(days, seed=0, say=print):
     """Every fault once. A long soak has a second half, with every fault again that leaves the processes alive."""
     has_seasons = days >= SHORTEST_YEAR_DAYS
     without_restart = faults.WITHOUT_RESTART | faults.OF_THE_HOUSE
-    halves = [without_restart | faults.WITH_RESTART] + [without_restart] * (days >= SHORTEST_WITH_TWO_HALVES_DAYS)
+    halves = [without_restart | faults.WITH_RESTART]
+    if days >= SHORTEST_WITH_TWO_HALVES_DAYS:
+        halves.append(without_restart)
     with running_site(seed, year_days=days if has_seasons else 365) as site:
         site.normal(1)  # until its first reading, a new controller waits, and decides nothing
         usages = []

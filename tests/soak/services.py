@@ -1,69 +1,22 @@
 """Each real service in a process of its own, which takes one step whenever it is told the time."""
 
-import ctypes
-import gc
 import logging
 import multiprocessing
 import os
-import sys
 import time
 import tracemalloc
-from pathlib import Path
-from typing import NamedTuple
 from unittest.mock import patch
-
-import serial
 
 from greenhouse_bridge.davis import console
 from greenhouse_edge.config import load_config
 from greenhouse_edge.system.clock import SteppedClock
 from greenhouse_edge.system.errors import log
 from tests.parts import finish_downloads
+from tests.soak import meter
 
 CUE_TOPIC = "homeassistant/status"
 """The controller ignores a cue here, and hears it after all that the forecaster sent in the same step."""
-LISTEN, MEASURE, TRACE, PLANT_A_LEAK = "listen", "measure", "trace", "plant a leak"
-PLANTED_BYTES = 4000  # each time that a port is opened
-
-
-class Usage(NamedTuple):
-    bytes: int
-    threads: int
-    descriptors: int
-
-
-class _MallocInfo(ctypes.Structure):
-    """glibc's mallinfo2."""
-
-    _fields_ = [
-        (name, ctypes.c_size_t)
-        for name in ("arena", "ordblks", "smblks", "hblks", "hblkhd", "usmblks", "fsmblks", "uordblks", "ford", "keep")
-    ]
-
-
-def _own_usage():
-    """The bytes that malloc has handed out. In the resident size, free space in the heap would hide a small leak.
-
-    While Python traces its objects and arrays, only those count. That leaves out the caches of libraries in C.
-    """
-    sys._clear_internal_caches()  # they keep up to 4096 names alive
-    gc.collect()
-    mallinfo2 = ctypes.CDLL(None).mallinfo2
-    mallinfo2.restype = _MallocInfo
-    heap = mallinfo2()
-    threads, descriptors = (len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd"))
-    traced, _peak = tracemalloc.get_traced_memory()
-    return Usage(traced or heap.uordblks + heap.hblkhd, threads, descriptors)
-
-
-def _plant_a_leak():
-    kept, real_open = [], serial.Serial.open
-
-    def leaking_open(port):
-        real_open(port)
-        kept.append(bytearray(PLANTED_BYTES))
-
-    serial.Serial.open = leaking_open
+LISTEN, MEASURE, TRACE, ITEMISE, PLANT_A_LEAK = "listen", "measure", "trace", "itemise", "plant a leak"
 
 
 def _step_forecaster(service, _cue):
@@ -99,11 +52,13 @@ def _serve(role, config, pipe):
             if cue == LISTEN:
                 service.listen(0)
             elif cue == MEASURE:
-                pipe.send(_own_usage())
+                pipe.send(meter.own_usage())
+            elif cue == ITEMISE:
+                pipe.send(meter.own_holdings())
             elif cue == TRACE:
                 tracemalloc.start()
             elif cue == PLANT_A_LEAK:
-                _plant_a_leak()
+                meter.plant_a_leak()
             elif cue is not None:
                 (_step_forecaster if role == "run" else _step_controller)(service, cue)
                 service.connection.send(f"done/{role}", cue.decode())
@@ -145,10 +100,16 @@ class Service:
             self.process = None
 
     def usage(self):
-        self.tell(MEASURE)
-        usage = self.pipe.recv()
+        return self._report(MEASURE)
+
+    def holdings(self):
+        return self._report(ITEMISE)
+
+    def _report(self, cue):
+        self.tell(cue)
+        report = self.pipe.recv()
         self._answer()
-        return usage
+        return report
 
     def plant_a_leak(self):
         self.ask(PLANT_A_LEAK)

@@ -27,6 +27,8 @@ STEPS_A_DAY = 288
 ABSURD_CELSIUS = 10  # in five minutes; a pad that starts can take off a third of that
 VIEWS = ("", "history", "log", "targets", "details", "metrics")
 ROUNDING = {"t_in": 0.04, "h_in": 0.51, "t_out": 0.04}  # a console counts tenths of °F, and whole %
+STORED_ROUNDING = max(ROUNDING.values())
+MISTIMED_SECONDS = 4 * 3600  # around a jump of the clock, which is two hours there and two back
 
 
 def seconds(stamp):
@@ -74,7 +76,8 @@ class Site:
         inside = {"outside_temperature": air["t_in"], "outside_humidity": air["h_in"]}
         outside = {"outside_temperature": air["t_out"], "outside_humidity": air["h_out"]}
         outside |= {"wind": air["wind"], "radiation": air["radiation"]}
-        self.lied_at |= {self.true_time} if self.is_lied_to else set()
+        if self.is_lied_to:
+            self.lied_at.add(self.true_time)
         for role, fields in (("inside", inside), ("outside", outside)):
             console = self.consoles[role]
             console.fields = self.distort(role, fields)
@@ -126,7 +129,7 @@ class Site:
         return reading, decision
 
     def _cue(self, turn):
-        return f"{self.steps} {turn}".encode() * self.has_broker
+        return f"{self.steps} {turn}".encode() if self.has_broker else b""
 
     def _poll(self):
         cue, now, air = self._cue("poll"), self.clock.now(), self.house.shows_at(self.true_time)
@@ -141,7 +144,8 @@ class Site:
                 assert self.is_lied_to or reading[name] is None or abs(reading[name] - air[name]) <= rounding, reading
             if reading["t_in"] is not None:
                 self.last_reading, self.repeats = self.clock.monotonic(), [heard["reading"]]
-                self.committed |= {now} if self.can_store else set()
+                if self.can_store:
+                    self.committed.add(now)
         elif not cue:  # it may still get through, late
             self.last_reading = self.clock.monotonic()
         is_new = (
@@ -205,9 +209,10 @@ class Site:
             stored = dict(store.between(0, math.inf))
         assert self.committed <= stored.keys()
         for mark, values in stored.items():
-            if mark not in self.lied_at and all(abs(mark - jump) > 4 * 3600 for jump in self.mistimed):
+            if mark not in self.lied_at and all(abs(mark - jump) > MISTIMED_SECONDS for jump in self.mistimed):
                 air = self.house.shows_at(mark)
-                assert all(abs(values[n] - air[n]) <= 0.51 for n in ROUNDING.keys() & values.keys()), (mark, values)
+                for name in ROUNDING.keys() & values.keys():
+                    assert abs(values[name] - air[name]) <= STORED_ROUNDING, (mark, values)
         return len(stored)
 
 
