@@ -99,3 +99,9 @@ def test_doctor_names_a_heater_on_a_vents_relay_and_an_alarm_inside_the_band(tmp
     said = greenhouse("doctor", "--config", config).stdout
     assert re.search("FAIL  equipment: board: .*relay 1", said)
     assert "alarms.frost is reached before heat_below" in said
+
+
+def test_doctor_says_that_it_cannot_check_inputs_while_the_service_is_stopped(tmp_path, inside, mosquitto):
+    mosquitto.start()
+    config = write_config(tmp_path, mosquitto.port, '[inputs.radiation]\ntopic = "sun"')
+    assert "inputs: not checked" in greenhouse("doctor", "--config", config).stdout

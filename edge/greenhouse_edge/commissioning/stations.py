@@ -65,6 +65,8 @@ def _console_clock(config: Config, role: str, offset: float, now: float) -> Find
 
 def by_asking_them(config: Config, clock: Clock) -> Iterator[Finding]:
     """Only while the service is not using them."""
+    if config.inputs:
+        yield Finding("note", "inputs", "not checked, since only `run` listens to them; start it and try again")
     transmitters = config.stations.transmitters
     boxes = {
         host: conditions_of_running_box(host, clock.now())
