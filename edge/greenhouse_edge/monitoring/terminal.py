@@ -81,10 +81,11 @@ def _plan_lines(plan: Plan) -> Iterator[Line]:
         yield "Model", f"{text}, against {error.t_in_persistence:.2f} for no change"
 
 
-def _device_lines(actuators: Actuators) -> Iterator[Line]:
+def _device_lines(actuators: Actuators, is_shadow: bool) -> Iterator[Line]:
+    told = "would be told" if is_shadow else "told"
     for name, device in actuators.devices.items():
         reported = "nothing" if device.reported is None else f"{device.reported:.0%}"
-        yield "Device", f"{name}: told {device.commanded:.0%}, reports {reported}"
+        yield "Device", f"{name}: {told} {device.commanded:.0%}, reports {reported}"
     uses = {
         "{:.1f} kW of heat": actuators.heat_kw,
         "{:.1f} kW of power": actuators.power_kw,
@@ -96,7 +97,7 @@ def _device_lines(actuators: Actuators) -> Iterator[Line]:
 
 def _alarm_line(alarm: Alarm, now: float) -> Line:
     minutes = (now - (alarm.since or alarm.time).timestamp()) / 60
-    age = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
+    age = f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:.0f} hours"
     acknowledged = "; acknowledged" if alarm.acknowledged else ""
     return "ALARM", f"{alarm.name}: {alarm.text} (for {age}{acknowledged})"
 
@@ -115,7 +116,7 @@ def _lines(config: Config, heard: Heard, now: float) -> Iterator[Line]:
     if decision := latest.valid(Decision, now):
         yield from _decision_lines(decision, config.fitted)
     if actuators := latest.valid(Actuators, now):
-        yield from _device_lines(actuators)
+        yield from _device_lines(actuators, is_shadow=bool(decision and decision.shadow))
     for alarm in latest.alarms.values():
         yield _alarm_line(alarm, now)
     for problem in latest.problems(now):
