@@ -150,7 +150,7 @@ def test_a_house_with_only_walls_is_not_cooked_for_a_storm_that_nobody_can_see(s
     house = story(f"{JULY}T10:00", equipment=WALL)
     house.minutes(10, t_in=30, h_in=60, wind=28)
     blind = house.hours(2, t_in=40, h_in=60)
-    assert (blind[50].wall_opening, blind[-1].wall_opening) == (0, 0.5)
+    assert (blind[50].wall_opening, blind[-1].wall_opening) == (0.1, 0.5)
 
 
 @pytest.mark.parametrize("hour", ["12", "20"])
