@@ -74,6 +74,15 @@ def test_in_a_storm_fans_run_only_at_the_heat_limit_and_then_through_a_slot(stor
     assert (warm.is_shut, hot.fans, hot.wall_opening) == (True, 4, 0.1)
 
 
+@pytest.mark.parametrize("equipment", [ROOF + PIPES + SCREEN, ROOF + FANS], ids=["no fans", "dead fans"])
+def test_in_a_storm_a_house_without_working_fans_gets_a_slot_at_the_heat_limit(story, equipment):
+    house = story(f"{JULY}T12:00", equipment, settings=control(louvres="true"))
+    gale = {"h_in": 50, "t_out": 28, "wind": 20, "silent": [f"fan{n}" for n in range(4) if FANS in equipment]}
+    warm, hot, cooled = (house.minutes(10, t_in=t_in, **gale)[-1] for t_in in (33, 37, 32.5))
+    assert (warm.roof, hot.roof, cooled.roof) == (0, 0.1, 0)
+    assert hot.fans == len(gale["silent"])  # only their reports may be lost
+
+
 def test_fans_with_louvres_need_no_wall(story):
     last = story(f"{JULY}T12:00", settings=control(louvres="true")).minutes(10, t_in=30, h_in=50, wind=20)[-1]
     assert (last.fans, last.wall_opening) == (4, 0)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scenarios.story import FANS, FOG, HEATERS, JANUARY, JULY, SHADE, WALL, override, swing
+from tests.scenarios.story import FANS, FOG, HEATERS, INLET, JANUARY, JULY, ROOF, SHADE, WALL, override, swing
 
 
 def safe(answer):
@@ -33,6 +33,14 @@ def test_on_a_mild_morning_it_allows_for_the_heat_of_the_day(story):
 def test_in_a_storm_the_curtains_stay_safe_but_for_the_fans_inlet(story):
     last = story(f"{JULY}T12:00", equipment=FANS + WALL + SHADE).minutes(10, t_in=36, h_in=50, wind=22)[-1]
     assert (safe(last), last["devices"]["shade"]["safe"]) == ((4, pytest.approx(0.1)), 0)
+
+
+@pytest.mark.parametrize(("vent", "width"), [("roof", 0.1), ("inlet", 0.5)])
+def test_a_storm_leaves_air_for_the_heat_that_follows_it_but_not_for_a_frost(story, vent, width):
+    equipment = {"roof": ROOF, "inlet": FANS + INLET}[vent]
+    summer = story(f"{JULY}T12:00", equipment).minutes(10, t_in=33, h_in=50, t_out=30, wind=22)[-1]
+    winter = story(f"{JANUARY}T02:00", equipment).minutes(10, t_in=16, h_in=70, t_out=-5, wind=22)[-1]
+    assert (summer["devices"][vent]["safe"], winter["devices"][vent]["safe"]) == (width, 0)
 
 
 def test_a_heater_and_fog_stop_whatever_the_weather(story):

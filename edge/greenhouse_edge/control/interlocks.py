@@ -3,6 +3,7 @@
 - Nothing heats while anything cools, except during a purge.
 - Openings are no wider than the cold, the wind and the rain allow.
 - The house is ventilated naturally or by fans, and running fans always have an inlet.
+- A storm leaves a slot open in a house that is too hot.
 - A pad runs only with fans and above freezing, and dries out every night. Fog stops in wet air.
 - The energy screen opens through a gap.
 
@@ -80,6 +81,7 @@ class Interlocks:
         if self._fitted(["extractors"]):
             self._natural_or_fan_ventilation()
             self._fans_have_an_inlet()
+        self._slot_in_a_hot_storm()
         self._pad_only_with_fans()
         self._screen_opens_through_a_gap()
         return self._result
@@ -177,6 +179,17 @@ class Interlocks:
     def _fans_run_or_want_to(self) -> bool:
         waits_for_the_heating = self._ordered("heating").working and not self._may_purge
         return bool(self._ordered("extractors").working or (self._asked("extractors") and not waits_for_the_heating))
+
+    def _slot_in_a_hot_storm(self) -> None:
+        """Working fans get theirs as an inlet. Without them, nothing else would let the heat out."""
+        fans_work = "extractors" in self._orders and not self._orders["extractors"].mostly_dead
+        if fans_work or self._asked("heating") or not (self._exposure.is_stormy and self._wishes.is_too_hot):
+            return
+        for output in self._fitted(with_effect("opens", "admits")):
+            if self._asked(output) < NARROWEST:
+                self._set(output, NARROWEST, "the house is too hot to stay shut")
+                if self._ordered(output).working < NARROWEST:
+                    self._result.urgent.add(output)
 
     def _pad_only_with_fans(self) -> None:
         fans = self._ordered("extractors")

@@ -10,6 +10,7 @@ from greenhouse_edge.climate.numbers import DAY, HOUR, MINUTE
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.blind.evidence import Evidence, Sighting
 from greenhouse_edge.control.blind.ventilation import CHILL_MARGIN_CELSIUS, GREAT_NEED, LEAST_NEED
+from greenhouse_edge.control.exposure import INLET_IN_ANY_WIND
 from greenhouse_edge.control.situation import Situation
 
 SUN_WARMS_FROM_DAYLIGHT = 0.15  # the sine of 9°
@@ -56,8 +57,8 @@ class SafeStates:
             return ventilation
         if kind.effect in ("opens", "admits"):
             widest = WIDEST_UNWATCHED_ROOF if kind.open_to_sky else 1
-            if storm:
-                widest = NARROWEST if self._has_fans else 0  # the fans' inlet
+            if storm:  # the device keeps this level long after the storm has passed, so it cannot be a shut house
+                widest = INLET_IN_ANY_WIND if kind.effect == "admits" and self._has_fans else NARROWEST
             return kind.working(min(max(ventilation, NARROWEST), widest) if ventilation else 0)
         if storm and kind.storm is not None:
             return kind.storm
