@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from greenhouse_bridge.actuators import Lease, Port, Publication
 from greenhouse_edge.actuators.device import WatchedDevice
+from greenhouse_edge.actuators.wiring_proof import WiringProof
 from greenhouse_edge.climate.kinds import KINDS
 from greenhouse_edge.config import Config
 from greenhouse_edge.messages import DeviceState
@@ -24,6 +25,7 @@ class Devices:
             port = ports[device.name] if ports else device.port
             full_is_open = KINDS[device.output].full == "open"
             self._devices[device.name] = WatchedDevice(port, device.wiring.travel_seconds, full_is_open)
+        self._wiring = WiringProof(config.control.shadow)
         self._leases: dict[str, Lease] = {}
         self._renewed_at = -math.inf
         self._last_start = -math.inf
@@ -134,7 +136,7 @@ class Devices:
         return self._leases[name].level if is_leased and self._devices[name].port.keeps_safe_state else None
 
     def reported(self, now: float) -> dict[str, float | None]:
-        return {name: device.measured(now) for name, device in self._devices.items()}
+        return {name: self._wiring.believed(name, device.measured(now)) for name, device in self._devices.items()}
 
     def parting_commands(self) -> list[Publication]:
         """For a clean stop: what must not run unattended is switched off now, unless it is known to stop by itself."""

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+from greenhouse_edge.actuators.wiring_proof import WiringProof
 from greenhouse_edge.actuators.work import shares_of
 from greenhouse_edge.climate.kinds import KINDS, Levels, Output
 from greenhouse_edge.climate.numbers import clamp
@@ -11,7 +12,7 @@ from greenhouse_edge.climate.variables import Values
 from greenhouse_edge.config import Config
 from greenhouse_edge.config.equipment import Device, Moving
 from greenhouse_edge.house.model import Work
-from greenhouse_edge.messages import Actuators, DeviceState
+from greenhouse_edge.messages import Actuators
 
 SET_BACK_SECONDS = 90  # a message from further ahead than this means that the clock has been set back
 
@@ -54,6 +55,7 @@ class EquipmentLog:
 
     def __init__(self, config: Config) -> None:
         self._is_shadow = config.control.shadow
+        self._wiring = WiringProof(config.control.shadow)
         self.outputs: dict[Output, list[Tracked]] = {}
         for output, devices in config.fitted.items():
             shares = shares_of(devices)
@@ -83,7 +85,7 @@ class EquipmentLog:
         self._run_until(time)
         self._holds_until = actuators.valid_until.timestamp()
         for tracked in self._all:
-            level = self._level_of(actuators.devices.get(tracked.device.name))
+            level = self._level_of(tracked.device.name, actuators)
             if level is not None:
                 tracked.take(KINDS[tracked.device.output].working(level), time)
             tracked.is_known = level is not None
@@ -118,11 +120,14 @@ class EquipmentLog:
                 columns.setdefault(name, output)
         return {output: values[name] for name, output in columns.items() if name in values}
 
-    def _level_of(self, state: DeviceState | None) -> float | None:
+    def _level_of(self, name: str, actuators: Actuators) -> float | None:
         """A report lags its order, and so counts only where the order does not."""
+        state = actuators.devices.get(name)
         if state is None:
             return None
-        return state.reported if self._is_shadow or state.following is False else state.commanded
+        if self._is_shadow or state.following is False:
+            return self._wiring.believed(name, state.reported)
+        return state.commanded
 
     def _is_told(self, tracked: Tracked, time: float) -> bool:
         return tracked.is_known and time <= self._holds_until
