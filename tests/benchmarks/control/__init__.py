@@ -1,0 +1,1 @@
+"""Our controller against a tuned climate computer, in houses that GreenLight simulates. See docs/planning.md."""
