@@ -49,8 +49,6 @@ class Setting:
     cloudiness: float = -0.5
     dryness: float = 3.0
     poll_minutes: int = 1
-    lag_minutes: float = 3.0
-    lacks: tuple = ()
 
 
 class Moment(NamedTuple):
@@ -76,7 +74,7 @@ class LivingHouse:
         weather.mean_temperature[:], weather.cloudiness[:] = setting.mean_celsius, setting.cloudiness
         weather.dryness[:], weather.day_warming[:] = setting.dryness, 11 + setting.dryness / 2
         self.air = HouseSimulation(setting.truth, t_in=17, h_in=75)
-        self.sensor = DavisSensor(setting.lag_minutes)
+        self.sensor = DavisSensor()
         self.simulation = Simulation(self.config, NETWORK, START)
         self.time = START
         self.acting = dict.fromkeys(self.config.fitted, 0.0)
@@ -95,7 +93,7 @@ class LivingHouse:
         line = self.sensor.read(float(self.air.t_in), float(self.air.h_in)) | weather
         before = self.answer
         if self.time % (MINUTE * self.setting.poll_minutes) == 0:
-            line = {name: value for name, value in (line | lie(line)).items() if name not in self.setting.lacks}
+            line |= lie(line)
             self.answer = self.simulation.poll(SimulatedPoll(time=utc(self.time), **line, **more))
         switchings = 0.0
         for output, members in self.config.fitted.items():
