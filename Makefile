@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-esphome model soak fuzz bench prove prove-arm prove-install prove-systemd prove-home-assistant
+.PHONY: demo test test-esphome model soak fuzz bench bench-control tune-rival prove prove-arm prove-install prove-systemd prove-home-assistant
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -77,3 +77,19 @@ bench: .venv/dev-installed
 	$(BIN)/python -m tests.benchmarks.training_speed "$(HISTORY)" 40
 	$(INSTALL) chronos-forecasting
 	$(BIN)/python -m tests.benchmarks.against_chronos "$(HISTORY)"
+
+# Our controller against a climate computer: see docs/planning.md. It needs gcc, and no data.
+CONTROL_PACKAGES := .venv/bench-control
+CONTROL_BENCHMARK := PYTHONPATH="$(CONTROL_PACKAGES):$(PYTHONPATH)" OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.control
+TRIALS ?= 1200
+
+bench-control: $(CONTROL_PACKAGES)/installed
+	$(CONTROL_BENCHMARK) $(ARGS)
+
+tune-rival: $(CONTROL_PACKAGES)/installed
+	$(CONTROL_BENCHMARK) --tune $(TRIALS) $(ARGS)
+
+$(CONTROL_PACKAGES)/installed: tests/benchmarks/control/requirements.txt .venv/dev-installed
+	rm -rf $(CONTROL_PACKAGES)
+	$(BIN)/python -m pip install --quiet --no-deps --target $(CONTROL_PACKAGES) --requirement $<
+	@touch $@

@@ -1,6 +1,6 @@
 """The plant's fixed step against SciPy's LSODA, which is given GreenLight's equations without any smoothing."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.integrate import solve_ivp
@@ -20,6 +20,9 @@ TOLERANCE = 1e-6
 class Gap(NamedTuple):
     celsius: float
     percent: float
+
+    def is_within(self, limit: Self) -> bool:
+        return self.celsius <= limit.celsius and self.percent <= limit.percent
 
 
 LARGEST_MEAN_GAP = Gap(celsius=0.05, percent=0.5)  # under what a Davis can resolve
