@@ -4,7 +4,7 @@ export ORT_DISABLE_TELEMETRY := 1
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-esphome model soak fuzz bench prove prove-arm prove-install prove-systemd prove-home-assistant
+.PHONY: demo test test-esphome model soak fuzz bench bench-control tune-rival prove prove-arm prove-install prove-systemd prove-home-assistant
 
 demo: .venv/demo-installed
 	@$(BIN)/greenhouse demo $(ARGS)
@@ -78,3 +78,19 @@ bench: .venv/dev-installed
 	$(BIN)/python -m tests.benchmarks.training_speed "$(HISTORY)" 40
 	$(INSTALL) chronos-forecasting
 	$(BIN)/python -m tests.benchmarks.against_chronos "$(HISTORY)"
+
+# Our controller against a climate computer: see docs/planning.md. It needs gcc, and no data.
+CONTROL_PACKAGES := .venv/bench-control
+CONTROL_BENCHMARK := PYTHONPATH="$(CONTROL_PACKAGES):$(PYTHONPATH)" OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.control
+TRIALS ?= 1200
+
+bench-control: $(CONTROL_PACKAGES)/installed
+	$(CONTROL_BENCHMARK) $(ARGS)
+
+tune-rival: $(CONTROL_PACKAGES)/installed
+	$(CONTROL_BENCHMARK) --tune $(TRIALS) $(ARGS)
+
+$(CONTROL_PACKAGES)/installed: tests/benchmarks/control/requirements.txt .venv/dev-installed
+	rm -rf $(CONTROL_PACKAGES)
+	$(BIN)/python -m pip install --quiet --no-deps --target $(CONTROL_PACKAGES) --requirement $<
+	@touch $@
