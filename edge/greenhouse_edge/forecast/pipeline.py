@@ -44,7 +44,9 @@ class Pipeline:
             self._prediction = self.forecaster.observe(mark, values)
         self._successor = Forecaster(model, position) if self._prediction else None
         self._since_start: list[Sample | None] = []
-        self._backlog: Iterator[Sample | None] = itertools.chain(past, self._since_start)
+        self._backlog: Iterator[Sample | None] = iter(())
+        if self._successor:
+            self._backlog = itertools.chain(past, self._since_start)
 
     def relearn(self, samples: int) -> bool:
         """Go through so many more of the past samples. False once there is nothing left to do."""
@@ -62,7 +64,7 @@ class Pipeline:
         has_caught_up = successor.window.mark == self.forecaster.window.mark  # not if the history could not be read
         if has_caught_up:
             self.forecaster = successor
-        self._successor = None
+        self._successor, self._backlog = None, iter(())
         return False
 
     def interrupt(self) -> None:
