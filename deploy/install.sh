@@ -7,12 +7,15 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 
 CURRENT=/opt/greenhouse # a link to one of the virtual environments in RELEASES
 RELEASES=/opt/greenhouse-releases
+LAST_GOOD=$RELEASES/last-good # names the release to go back to, until the new one has been checked
 CONFIG=/etc/greenhouse
 STATE=/var/lib/greenhouse
 UNITS=/etc/systemd/system
 RULES=/etc/udev/rules.d/70-greenhouse.rules
 BROKER=/etc/mosquitto
 SYSTEM_PATH=/usr/local/bin:/usr/bin:/bin # without any user's own Python
+RELEASE_MB=700 # with its Python, and room to unpack
+TRIAL_SECONDS=70 # longer than WatchdogSec, so that a service that hangs is found too
 
 fail() { echo "$*" >&2; exit 1; }
 usage() { fail "Usage: sudo $0 SITE | --uninstall [--purge]    (SITE: letters, digits, - and _)"; }
@@ -45,8 +48,9 @@ build_release() {
   } | sha256sum)
   release=$RELEASES/${digest:0:12}
   if [ ! -d "$release/deploy" ]; then
+    (($(df --output=avail -m /opt | tail -n 1) >= RELEASE_MB)) || fail "/opt has less than $RELEASE_MB MB free."
     echo "Building $release ..."
-    local pip=("$release/bin/python" -m pip --disable-pip-version-check --no-cache-dir --quiet)
+    local pip=(nice "$release/bin/python" -m pip --disable-pip-version-check --no-cache-dir --quiet)
     rm -rf "$release"
     PATH=$SYSTEM_PATH deploy/make-venv.sh "$release"
     case $(readlink -f "$release/bin/python") in
@@ -79,10 +83,23 @@ activate() {
   ln -sfn $CURRENT/bin/greenhouse /usr/local/bin/greenhouse
   install -m 644 -t $UNITS "$1"/deploy/systemd/*.service
   install -D -m 644 "$1/deploy/70-greenhouse.rules" $RULES
+  sync -f $CURRENT $UNITS
   if booted; then
     systemctl daemon-reload
     udevadm control --reload || true
   fi
+}
+
+# Fails if a service stops or is restarted. Each start has its own InvocationID.
+try_the_services() {
+  local started
+  state() { systemctl show --property=InvocationID,ActiveState "${services[@]}"; }
+  systemctl restart "${services[@]}" # returns when each is ready
+  started=$(state)
+  echo "Watching the services for $TRIAL_SECONDS seconds ..."
+  sleep $TRIAL_SECONDS
+  [ "$(state)" = "$started" ] && [ "$(grep -cx ActiveState=active <<<"$started")" = ${#services[@]} ] ||
+    fail "A service stopped. See: journalctl -u 'greenhouse-*' -e"
 }
 
 # Runs at exit until the new release is known to work.
@@ -91,6 +108,7 @@ undo() {
     activate "$previous"
     ((${#services[@]} == 0)) || systemctl restart "${services[@]}" || true
   fi
+  rm -f $LAST_GOOD
   if [ -n "$release" ] && [ "$release" != "$(readlink $CURRENT)" ]; then rm -rf "$release"; fi
   echo "The installation failed.${previous:+ The previous release is still in place.}" >&2
 }
@@ -128,7 +146,7 @@ set_up_broker() {
 install_site() {
   local site=$1 pair="greenhouse-run@$1 greenhouse-control@$1"
   [ -L $CURRENT ] || [ ! -e $CURRENT ] || fail "$CURRENT was not made by this installer. Move it away."
-  release="" previous=$(readlink $CURRENT || true)
+  release="" previous=$(cat $LAST_GOOD 2>/dev/null || readlink $CURRENT || true)
   mapfile -t services < <(running)
   trap undo EXIT
   install_packages
@@ -140,20 +158,17 @@ install_site() {
   build_release
   set_up_broker
   sh deploy/journal.sh keep
+  echo "$previous" >$LAST_GOOD
+  sync -f $LAST_GOOD
   activate "$release"
-  if [ "$release" != "$previous" ] && ((${#services[@]})); then
-    systemctl restart "${services[@]}" # returns when each is ready
-    sleep 8                            # less than RestartSec, so one that died at its first step is still down
-    for service in "${services[@]}"; do
-      systemctl --quiet is-active "$service" || fail "$service stopped. See: journalctl -u $service"
-    done
-  fi
+  if [ "$release" != "$previous" ] && ((${#services[@]})); then try_the_services; fi
+  rm $LAST_GOOD
   trap - EXIT
   find $RELEASES -mindepth 1 -maxdepth 1 ! -path "$release" -exec rm -rf {} +
   systemctl --quiet enable "greenhouse-run@$site" "greenhouse-control@$site"
 
   if [ "$release" = "$previous" ]; then echo "Already up to date."; else echo "Installed $release."; fi
-  [ -e "$CONFIG/$site.toml" ] && running | grep -qx "greenhouse-run@$site.service" && return
+  [ -e "$CONFIG/$site.toml" ] && [ "$(running | grep -cxE "greenhouse-(run|control)@$site.service")" = 2 ] && return
   echo "Next:"
   [ -e "$CONFIG/$site.toml" ] || echo "  sudo greenhouse init --config $CONFIG/$site.toml"
   echo "  sudo systemctl start $pair"

@@ -15,7 +15,7 @@ def main(root: Path) -> int:
         Emulator(Path(folder, "inside"), {"outside_temperature": 35, "outside_humidity": 60}) as inside,
         Emulator(Path(folder, "outside"), {"outside_temperature": 10, "outside_humidity": 80, "wind": 0}) as outside,
     ):
-        command = ["timeout", "--foreground", "2700", "qemu-system-x86_64", "-m", "1024", "-smp", "2", "-nodefaults"]
+        command = ["timeout", "--foreground", "3600", "qemu-system-x86_64", "-m", "1024", "-smp", "2", "-nodefaults"]
         command += ["-accel", os.environ.get("ACCEL", "tcg")]  # nested KVM can open and still hang the guest
         command += ["-cpu", "max", "-display", "none", "-serial", "stdio", "-nic", "none", "-rtc", "base=2001-01-01"]
         command += ["-kernel", str(max(root.glob("boot/vmlinuz-*"))), "-initrd", str(max(root.glob("boot/initrd*")))]

@@ -6,11 +6,8 @@ run=greenhouse-run@house1 control=greenhouse-control@house1
 trap 'journalctl -n 60 -u "greenhouse-*" -u mosquitto; systemctl poweroff' EXIT
 value() { systemctl show --value -p "$1" "$2"; }
 active() { systemctl --quiet is-active $run && systemctl --quiet is-active $control; }
-install_release() {
-  mkdir -p /opt/greenhouse-releases
-  mv /staged/"$1"/built/* /opt/greenhouse-releases/
-  "/staged/$1/deploy/install.sh" house1
-}
+stage() { mkdir -p /opt/greenhouse-releases && mv /staged/"$1"/built/* /opt/greenhouse-releases/; }
+install_release() { stage "$1" && "/staged/$1/deploy/install.sh" house1; }
 logged_in() { "$@" -u greenhouse -P "$(</etc/greenhouse/mqtt-password)"; }
 # hears TOPIC PATTERN
 hears() { logged_in mosquitto_sub -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"; }
@@ -54,7 +51,13 @@ check "no password is in the journal" '! journalctl | grep -Ff <(cat /etc/greenh
 first=$(readlink /opt/greenhouse)
 check "an upgrade that does not start is rolled back" \
   '! install_release broken && [ "$(readlink /opt/greenhouse)" = "$first" ] && active && reads'
-check "a good upgrade takes over" 'install_release good && [ ! -e "$first" ] && active && reads'
+stage good
+setsid /staged/good/deploy/install.sh house1 &
+check "an upgrade is killed just after it has switched" \
+  'within 200 "[ \$(readlink /opt/greenhouse) != $first ]" && kill -9 -- -$! && [ -e "$first" ]'
+wait || true
+check "a second run tries that upgrade, and it takes over" \
+  '/staged/good/deploy/install.sh house1 | grep Watching && [ ! -e "$first" ] && active && reads'
 check "uninstalling stops both" '/src/deploy/install.sh --uninstall && ! systemctl --quiet is-active $run $control'
 echo "All passed."
 trap - EXIT
