@@ -75,6 +75,7 @@ bench: .venv/dev-installed
 	$(BIN)/python -m tests.benchmarks.footprint "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.page "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.import_speed "$(HISTORY)"
+	$(BIN)/python -m tests.benchmarks.export_speed "$(HISTORY)"
 	$(BIN)/python -m tests.benchmarks.training_speed "$(HISTORY)" 40
 	$(INSTALL) chronos-forecasting
 	$(BIN)/python -m tests.benchmarks.against_chronos "$(HISTORY)"

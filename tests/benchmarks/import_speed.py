@@ -15,15 +15,17 @@ from tests.parts import GREENHOUSE
 RIVAL = "import sys, pandas; pandas.to_datetime(pandas.read_csv(sys.argv[1])['time'], format='ISO8601', utc=True)"
 
 
+def measure_once(*command):
+    """Seconds and MB."""
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
 def measure(*command):
-    """Seconds and MB, the best of three."""
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0
-        runs.append((time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6))
-    return min(runs)
+    """The best of three."""
+    return min(measure_once(*command) for _ in range(3))
 
 
 def main(history):
