@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from greenhouse_bridge.emulator import Emulator
@@ -21,6 +22,7 @@ def main(root: Path) -> int:
         command += ["-kernel", str(max(root.glob("boot/vmlinuz-*"))), "-initrd", str(max(root.glob("boot/initrd*")))]
         # The guest loads the USB controller's driver when it wants the loggers plugged in.
         options = "root=/dev/vda rw console=ttyS0 quiet loglevel=1 systemd.show_status=0 modprobe.blacklist=xhci_pci"
+        options += f" host_time={time.time():.0f}"
         command += ["-append", options, "-drive", f"file={root}.img,format=raw,if=virtio,cache=unsafe"]
         command += ["-device", "qemu-xhci,addr=10"]
         for port, console in enumerate([inside, outside], 1):

@@ -14,6 +14,7 @@ hears() { logged_in mosquitto_sub -t "$1" -C 1 -W 25 2>/dev/null | grep -oE "$2"
 reads() { within 90 "hears greenhouse/house1/reading '\"t_in\":35.0,.*\"t_out\":10.0'"; }
 
 if [ ! -e /opt/greenhouse ]; then
+  date --set "@$(($(grep -oP 'host_time=\K\d+' /proc/cmdline) + $(cut -d. -f1 /proc/uptime)))" # for this boot only
   modprobe xhci_pci
   . /src/tests/target/in-guest-upgrade.sh
   . /src/tests/target/in-guest-first-house.sh
