@@ -18,7 +18,8 @@ def main(root: Path) -> int:
     ):
         command = ["timeout", "--foreground", "3600", "qemu-system-x86_64", "-m", "1024", "-smp", "2", "-nodefaults"]
         command += ["-accel", os.environ.get("ACCEL", "tcg")]  # nested KVM can open and still hang the guest
-        command += ["-cpu", "max", "-display", "none", "-serial", "stdio", "-nic", "none", "-rtc", "base=2001-01-01"]
+        command += ["-cpu", "Nehalem"]  # QEMU 7's AVX2 faults when numpy sorts an array at the end of a page
+        command += ["-display", "none", "-serial", "stdio", "-nic", "none", "-rtc", "base=2001-01-01"]
         command += ["-kernel", str(max(root.glob("boot/vmlinuz-*"))), "-initrd", str(max(root.glob("boot/initrd*")))]
         # The guest loads the USB controller's driver when it wants the loggers plugged in.
         options = "root=/dev/vda rw console=ttyS0 quiet loglevel=1 systemd.show_status=0 modprobe.blacklist=xhci_pci"

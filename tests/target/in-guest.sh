@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016,SC2034
 # Runs at each of the guest's two boots: the first upgrades and installs, and the second tests what starts by itself.
 . /src/tests/target/checks.sh
-export SYSTEMD_PAGER='' SYSTEMD_COLORS=0
+export SYSTEMD_PAGER='' SYSTEMD_COLORS=0 PYTHONFAULTHANDLER=1
 run=greenhouse-run@house1 control=greenhouse-control@house1
 trap 'journalctl -n 60 -u "greenhouse-*" -u mosquitto; systemctl poweroff' EXIT
 value() { systemctl show --value -p "$1" "$2"; }
