@@ -41,6 +41,8 @@ def do_once(site, name):
 
 def leaks_after(site, name):
     """A cache that is filling soon stops, and a leak does not. So only what grows in every series counts."""
+    # Damage left by an earlier fault would stall downloads, each further on than the last, which looks like growth.
+    site.consoles["inside"].logger.bad_pages.clear()
     before, growth = holdings(site), []
     while len(growth) < MOST_SERIES and (not growth or set.intersection(*growth)):
         with site.blaming(name):
