@@ -105,14 +105,23 @@ def latency(folder, broker, history, stack):
     print(f"to command {command / bare:.1f} times")
 
 
+def measured_celsius(number):
+    """Each house has its own, and its own target, so that a message in the wrong place shows."""
+    return 10 + number / 2
+
+
+def target_celsius(number):
+    return round(20 + number / 10, 1)
+
+
 def some_houses(folder, port, numbers, marks, together):
     """Ten to a process, since select() cannot watch the descriptors of fifty."""
     clock, houses = SteppedClock(NOON), []
     with ExitStack() as stack:
         for number in numbers:
             (home := folder / str(number)).mkdir()
-            stack.enter_context(Emulator(home / "inside", FIELDS | {"outside_temperature": 10 + number / 2}))
-            path = write_config(home, port)
+            stack.enter_context(Emulator(home / "inside", FIELDS | {"outside_temperature": measured_celsius(number)}))
+            path = write_config(home, port, f"[control]\ntemperature = {target_celsius(number)}")
             path.write_text(path.read_text().replace("house1", f"h{number}"))
             houses.append(
                 [stack.enter_context(s(load_config(path), clock)) for s in (forecast_service, control_service)]
@@ -146,12 +155,15 @@ def many_houses(folder, broker, stack, count=50, marks=20):
         readings, forecasts, decisions = (
             subscriber.json(f"/greenhouse/h{number}/{t}") for t in ("reading", "forecast", "control")
         )
-        wrong += abs(marks - len({r["time"] for r in readings if abs(r["t_in"] - 10 - number / 2) < 0.04}))
-        wrong += abs(
-            marks - len({f["issued_at"] for f in forecasts if abs(f["horizons"][0]["t_in"] - 10 - number / 2) < 0.25})
+        celsius = measured_celsius(number)
+        right_times = (
+            {each["time"] for each in readings if abs(each["t_in"] - celsius) < 0.04},
+            {each["issued_at"] for each in forecasts if abs(each["horizons"][0]["t_in"] - celsius) < 0.25},
+            {each["time"] for each in decisions if each["target_t_in"] == target_celsius(number)},
         )
-        wrong += abs(marks - len({d["time"] for d in decisions if d["reason"].startswith(f"{10 + number / 2:.1f} °C")}))
+        wrong += sum(abs(marks - len(times)) for times in right_times)
     print(f"{count} houses on one broker: {wrong} of {3 * count * marks} messages lost or crossed")
+    assert not wrong
 
 
 def lengths(folder, path):
