@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -25,7 +27,9 @@ from tests.parts import GREENHOUSE, NOON, Mosquitto, Subscriber, eventually, wri
 from tests.scenarios.story import FANS, HEATERS
 
 AIR = {"outside_temperature": 25, "outside_humidity": 60}
+UNITS = Path(__file__).parents[2] / "deploy/systemd"
 IDLE_SECONDS = 60
+QUIET_SECONDS = 5  # longer than a poll, during which relearning pauses
 NOTICED_WITHIN_SECONDS = 15  # a new model; with a shorter wait, its relearning would count as idle time
 
 
@@ -55,19 +59,25 @@ def until_quiet(process):
     before = -1
     while (now := cpu_seconds(process)) - before > 0.05:
         before = now
-        time.sleep(1)
+        time.sleep(QUIET_SECONDS)
+
+
+def started(role, config, stack):
+    """The service, with the environment that its unit gives it."""
+    unit = (UNITS / f"greenhouse-{role}@.service").read_text()
+    environment = os.environ | dict(re.findall(r"^Environment=(\w+)=(.*)", unit, re.MULTILINE))
+    command = [GREENHOUSE, role, "--config", config]
+    service = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment))
+    stack.callback(service.terminate)
+    return service
 
 
 def services(folder, broker, history, days, stack):
     fill(folder / "state", history, days)
     config = write_config(folder, broker.port, FANS, HEATERS)  # with equipment, the planner studies the history too
     stack.enter_context(Emulator(folder / "inside", AIR)).packet_seconds = 2.5
-    subscriber, start, running = stack.enter_context(Subscriber(broker.port)), time.monotonic(), {}
-    for role in ("run", "control"):
-        running[role] = stack.enter_context(
-            subprocess.Popen([GREENHOUSE, role, "--config", config], stderr=subprocess.DEVNULL)
-        )
-        stack.callback(running[role].terminate)
+    subscriber, start = stack.enter_context(Subscriber(broker.port)), time.monotonic()
+    running = {role: started(role, config, stack) for role in ("run", "control")}
     eventually(lambda: subscriber.json("reading"))
     print(f"{days} days stored: first reading after {time.monotonic() - start:.1f} s")
     until_quiet(running["run"])

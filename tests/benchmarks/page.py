@@ -2,7 +2,6 @@
 
 import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -17,8 +16,8 @@ from greenhouse_bridge.emulator import Emulator
 from greenhouse_edge.importing.reader import read_history
 from greenhouse_edge.web.login.password import set_password
 from greenhouse_training.demo.broker import LOOPBACK, free_port
-from tests.benchmarks.footprint import AIR, figure, fill, until_quiet
-from tests.parts import GREENHOUSE, Mosquitto, Subscriber, eventually, write_config
+from tests.benchmarks.footprint import AIR, figure, fill, started, until_quiet
+from tests.parts import Mosquitto, Subscriber, eventually, write_config
 from tests.running_site import PASSWORD
 from tests.scenarios.story import FANS, HEATERS
 
@@ -90,11 +89,8 @@ def timed_views(folder, history, years, stack):
     )
     stack.enter_context(Emulator(folder / "inside", AIR))
     subscriber = stack.enter_context(Subscriber(broker.port))
-    for role in ("control", "run"):
-        service = stack.enter_context(
-            subprocess.Popen([GREENHOUSE, role, "--config", config], stderr=subprocess.DEVNULL)
-        )
-        stack.callback(service.terminate)
+    started("control", config, stack)
+    service = started("run", config, stack)
     eventually(lambda: subscriber.json("control"))
     until_quiet(service)
     address = f"http://{LOOPBACK}:{port}/"
