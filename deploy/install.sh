@@ -147,6 +147,8 @@ install_site() {
   local site=$1 pair="greenhouse-run@$1 greenhouse-control@$1"
   [ -L $CURRENT ] || [ ! -e $CURRENT ] || fail "$CURRENT was not made by this installer. Move it away."
   release="" previous=$(cat $LAST_GOOD 2>/dev/null || readlink $CURRENT || true)
+  local was_interrupted=false
+  [ ! -e $LAST_GOOD ] || was_interrupted=true # then the services may run either release
   mapfile -t services < <(running)
   trap undo EXIT
   install_packages
@@ -161,7 +163,7 @@ install_site() {
   echo "$previous" >$LAST_GOOD
   sync -f $LAST_GOOD
   activate "$release"
-  if [ "$release" != "$previous" ] && ((${#services[@]})); then try_the_services; fi
+  if { $was_interrupted || [ "$release" != "$previous" ]; } && ((${#services[@]})); then try_the_services; fi
   rm $LAST_GOOD
   trap - EXIT
   find $RELEASES -mindepth 1 -maxdepth 1 ! -path "$release" -exec rm -rf {} +
