@@ -146,10 +146,12 @@ def test_an_anemometer_that_dies_in_a_storm_leaves_the_house_protected(story, de
     assert house.minutes(25, **hot, wind=3)[-1].wall_opening == 0.4
 
 
-def test_a_house_with_only_walls_is_not_cooked_for_a_storm_that_nobody_can_see(story):
-    house = story(f"{JULY}T10:00", equipment=WALL)
-    house.minutes(10, t_in=30, h_in=60, wind=28)
-    blind = house.hours(2, t_in=40, h_in=60)
+@pytest.mark.parametrize("dead_fans", [0, 3], ids=["no fans", "three of four fans dead"])
+def test_a_house_without_working_fans_is_not_cooked_for_a_storm_that_nobody_can_see(story, dead_fans):
+    house = story(f"{JULY}T10:00", equipment=FANS + WALL if dead_fans else WALL)
+    silent = [f"fan{number}" for number in range(dead_fans)]
+    house.minutes(10, t_in=30, h_in=60, wind=28, silent=silent)
+    blind = house.hours(2, t_in=40, h_in=60, silent=silent)
     assert (blind[50].wall_opening, blind[-1].wall_opening) == (0.1, 0.5)
 
 

@@ -40,10 +40,11 @@ class Ordered(NamedTuple):
     def all_dead(self) -> bool:
         return self.dead_share == 1
 
-    @property
-    def mostly_dead(self) -> bool:
-        return self.dead_share > 0.5
-
 
 Orders = Mapping[Output, Ordered]
 """For each output that is fitted."""
+
+
+def fans_work(orders: Orders) -> bool:
+    """The house has fans, and no more than half of them are dead."""
+    return "extractors" in orders and orders["extractors"].dead_share <= 0.5

@@ -7,6 +7,7 @@ the crop.
 
 from collections.abc import Collection
 
+from greenhouse_edge.actuators.demand import fans_work
 from greenhouse_edge.climate.kinds import KINDS, Levels, Output, with_effect
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.config import Config
@@ -34,7 +35,7 @@ class Airflow:
         self, now: Situation, need: CoolingNeed, overruled: Collection[Output], drying: DryingNeed = NO_DRYING
     ) -> Levels:
         """An output that is not fitted gets the level that it would have as the only means."""
-        fans_can_help = self._has_fans and not (now.orders["extractors"].mostly_dead or "extractors" in overruled)
+        fans_can_help = fans_work(now.orders) and "extractors" not in overruled
         working = [output for output in self._openings if output in now.orders and not now.orders[output].all_dead]
         widest = 0 if self._exposure.is_stormy else max(map(self._exposure.widest, working), default=0)
         self._change_over(need, widest, fans_can_help, now)

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from greenhouse_edge.actuators.demand import Ordered, Orders
+from greenhouse_edge.actuators.demand import Ordered, Orders, fans_work
 from greenhouse_edge.climate.kinds import KINDS, NARROWEST, Levels, Output, with_effect
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.config import Config
@@ -138,7 +138,7 @@ class Interlocks:
         if self._asked("extractors") and any(rank(rules[output]) < rank(rules["extractors"]) for output in openings):
             self._set("extractors", 0, "the house is being ventilated naturally")
         inlet = self._inlet_for_fans()
-        if self._fans_run_or_want_to() and not self._ordered("extractors").mostly_dead:
+        if self._fans_run_or_want_to() and fans_work(self._orders):
             for output in self._fitted(with_effect("opens")):
                 widest = self._widest_inlet(output) if output == inlet else 0
                 self._narrow(output, widest, "the fans are ventilating")
@@ -182,8 +182,11 @@ class Interlocks:
 
     def _slot_in_a_hot_storm(self) -> None:
         """Working fans get theirs as an inlet. Without them, nothing else would let the heat out."""
-        fans_work = "extractors" in self._orders and not self._orders["extractors"].mostly_dead
-        if fans_work or self._asked("heating") or not (self._exposure.is_stormy and self._wishes.is_too_hot):
+        if (
+            fans_work(self._orders)
+            or self._asked("heating")
+            or not (self._exposure.is_stormy and self._wishes.is_too_hot)
+        ):
             return
         for output in self._fitted(with_effect("opens", "admits")):
             if self._asked(output) < NARROWEST:

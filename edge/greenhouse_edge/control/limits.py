@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from greenhouse_edge.actuators.demand import fans_work
 from greenhouse_edge.climate.kinds import KINDS, with_effect
 from greenhouse_edge.climate.numbers import HOUR, MINUTE
 from greenhouse_edge.config import Control
@@ -75,8 +76,7 @@ class Limits:
         reason = f"the wind reached {self._settings.storm_wind_m_s:g} m/s"
         if wind_of(now.inputs) is None:
             reason += ", and then the anemometer was lost"
-            has_fans = "extractors" in now.orders and not now.orders["extractors"].all_dead
-            if is_too_hot and not has_fans and self._since_storm >= STORM_YIELDS_TO_HEAT_SECONDS:
+            if is_too_hot and not fans_work(now.orders) and self._since_storm >= STORM_YIELDS_TO_HEAT_SECONDS:
                 levels = {output: level for output, level in levels.items() if output not in with_effect("opens")}
         yield Proposal("storm", levels, reason)
 
