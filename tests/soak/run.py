@@ -33,12 +33,14 @@ def soak(days, seed=0, say=print):
         usages = []
         for half in halves:
             for name in site.rng.sample(list(half), len(half)):
+                first_minute = len(site.house.temperatures)
                 with site.blaming(name):
                     site.suffer(half[name])
                     site.normal(STEPS_A_DAY * days // len(halves) // len(half))
                     site.look_at_the_page()
                 usages.append([service.usage() for service in site.services.values()])
-                say(f"day {site.steps // STEPS_A_DAY}: {name}: {usages[-1]}")
+                inside = [t_in for t_in, _ in site.house.temperatures[first_minute:]]
+                say(f"day {site.steps // STEPS_A_DAY}: {name}: {min(inside):.1f} to {max(inside):.1f} °C: {usages[-1]}")
                 assert all(each.threads <= MOST_THREADS and each.descriptors <= MOST_DESCRIPTORS for each in usages[-1])
         rows, warnings = site.check_history(), site.warnings()
         say(f"{site.steps} steps, {len(usages)} faults, {len(warnings)} warnings, {rows} readings stored")
