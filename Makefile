@@ -43,7 +43,7 @@ model: .venv/dev-installed
 # Slow, and for root on an x86-64 Debian: see docs/installing.md. They test the committed HEAD.
 prove: prove-arm prove-install prove-systemd
 
-prove-arm: .venv/demo-installed
+prove-arm: .venv/dev-installed
 	tests/target/arm.sh
 
 prove-install:
