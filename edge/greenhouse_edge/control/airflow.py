@@ -8,7 +8,7 @@ the crop.
 from collections.abc import Collection
 
 from greenhouse_edge.actuators.demand import fans_work
-from greenhouse_edge.climate.kinds import KINDS, Levels, Output, with_effect
+from greenhouse_edge.climate.kinds import KINDS, Levels, Output
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.exposure import Exposure
@@ -27,7 +27,7 @@ class Airflow:
     def __init__(self, config: Config, exposure: Exposure) -> None:
         self._exposure = exposure
         self._has_fans = bool(config.fans)
-        self._openings = with_effect("opens") if config.fans else with_effect("opens", "admits")
+        self._openings = config.airing_outputs
         self._by_fans = False
         self._idle_seconds = 0.0
 
@@ -40,11 +40,11 @@ class Airflow:
         widest = 0 if self._exposure.is_stormy else max(map(self._exposure.widest, working), default=0)
         self._change_over(need, widest, fans_can_help, now)
 
-        fans = max(min(need.fans, self._exposure.most_fans), drying.level)
+        fans = max(min(need.fans, self._exposure.most_fans), drying.level if drying.may_use_fans else 0)
         opening = max(need.opening, DRYING_OPENING_SHARE * drying.level)
         if self._has_fans and working and widest:
             # A fan starts and stops at once, which suits a purge.
-            by_fans = self._by_fans or (drying.is_purge and fans_can_help)
+            by_fans = self._by_fans or (drying.is_purge and drying.may_use_fans and fans_can_help)
             fans, opening = (fans, 0) if by_fans else (0, opening)
         return {"extractors": fans} | {output: KINDS[output].working(opening) for output in self._openings}
 

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from greenhouse_edge.actuators.stages import sizes_of
 from greenhouse_edge.climate.air import water_g_m3
-from greenhouse_edge.climate.kinds import with_effect
-from greenhouse_edge.climate.numbers import MINUTE, ramp
 from greenhouse_edge.config import Config, Control
 from greenhouse_edge.control.feedback.pid import Pid
+from greenhouse_edge.control.feedback.purging import Purging
 from greenhouse_edge.control.schedule import Goal
 from greenhouse_edge.control.situation import Situation
 
@@ -17,20 +16,13 @@ LEAST_DRIER_G_M3 = 0.5
 USUAL_DRYING_ABOVE_CELSIUS = 15.0
 SPARE_CELSIUS = 1.0  # a house without a heater needs this much above its floor to start drying
 COLD_BELOW_FLOOR_CELSIUS = 4.0  # outside air that is colder than this would soon use up the spare warmth
-
-# Five minutes of one fan change most of the air, and too little of the heat in crop and soil leaves with it.
-PURGE_SECONDS = 5 * MINUTE
-SHORTEST_REST_SECONDS = 15 * MINUTE
-LONGEST_REST_SECONDS = 40 * MINUTE
-# Heated air is dear, so a purge waits until the humidity is clearly over. The worse it is, the sooner the next.
-PURGE_OVER_PERCENT = 3.0
-URGENT_OVER_PERCENT = 10.0
 PURGE_CHILL_CELSIUS = 1.5  # under `heat_below`; the heater is not keeping up
 
 
 class DryingNeed(NamedTuple):
     level: float = 0.0
     is_purge: bool = False
+    may_use_fans: bool = True
 
 
 NO_DRYING = DryingNeed()
@@ -57,11 +49,10 @@ class Drying:
         self._first_stage = first_stage(config)
         self.pid = Pid(config.control.humidity_band, INTEGRAL_MINUTES)
         self._is_drying = False
-        self._purge_left = 0.0
-        self._rested = 0.0  # from the start, so that restarts cannot string purges together
+        self._purging = Purging(config, fan_level=self._first_stage or config.control.drying_limit)
 
     def need(self, now: Situation, t_in: float, is_heating: bool, overruled: bool) -> DryingNeed:
-        self._count_time(now)
+        self._purging.count_time(now)
         ceiling, h_in = now.goal.humidity, now.h_in
         if h_in is None or ceiling is None:
             self.pid.lose_track()
@@ -73,7 +64,7 @@ class Drying:
             return self._stop()
 
         floor = drying_floor(self._settings, now.goal)
-        has_warmth_to_spare = t_in > floor + (0 if self._is_drying or self._purge_left else SPARE_CELSIUS)
+        has_warmth_to_spare = t_in > floor + (0 if self._is_drying or self._purging.present else SPARE_CELSIUS)
         is_cold = now.outside is None or now.outside < floor - COLD_BELOW_FLOOR_CELSIUS
         if has_warmth_to_spare and not (is_cold or is_heating):
             self._is_drying = h_in > ceiling - (RELEASE_PERCENT if self._is_drying else 0)
@@ -86,27 +77,12 @@ class Drying:
             may_purge = has_warmth_to_spare and now.outside is not None and now.outside > 0
         if not may_purge:
             return self._stop()
-        return self._purge(h_in - ceiling)
-
-    def _purge(self, over_percent: float) -> DryingNeed:
-        urgency = ramp(over_percent, PURGE_OVER_PERCENT, URGENT_OVER_PERCENT)
-        rest = LONGEST_REST_SECONDS - urgency * (LONGEST_REST_SECONDS - SHORTEST_REST_SECONDS)
-        if over_percent >= PURGE_OVER_PERCENT and self._rested >= rest:
-            self._purge_left = PURGE_SECONDS
-            self._rested = 0.0
-        if not self._purge_left:
-            return NO_DRYING
-        return DryingNeed(self._first_stage or self._settings.drying_limit, is_purge=True)
-
-    def _count_time(self, now: Situation) -> None:
-        """A fan's minimum time may outlast a purge, so the rest counts only while the house is shut."""
-        self._purge_left = max(self._purge_left - now.seconds, 0)
-        is_open = any(now.orders[output].working for output in with_effect("extracts", "opens") if output in now.orders)
-        self._rested = 0.0 if is_open or self._purge_left else self._rested + now.seconds
+        purge = self._purging.update(now, t_in, over_percent=h_in - ceiling)
+        return DryingNeed(purge.level, is_purge=True, may_use_fans=purge.by_fans) if purge else NO_DRYING
 
     def _stop(self) -> DryingNeed:
         self._is_drying = False
-        self._purge_left = 0.0
+        self._purging.stop()
         return NO_DRYING
 
     def _outside_is_drier(self, now: Situation, t_in: float, h_in: float) -> bool:
