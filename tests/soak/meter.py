@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import re
 import sys
 import tracemalloc
 from collections import Counter
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import serial
 
+STANDARD_ERROR = 2
 PLANTED_BYTES = 200
 OPENINGS_FOR_A_DESCRIPTOR = 5
 
@@ -36,15 +38,28 @@ class _MallocInfo(ctypes.Structure):
     ]
 
 
+def _bytes_of_small_objects():
+    """They come from Python's own allocator, and not from malloc. It reports only to the standard error stream."""
+    reading_end, writing_end = os.pipe()
+    usual_stream = os.dup(STANDARD_ERROR)
+    os.dup2(writing_end, STANDARD_ERROR)
+    sys._debugmallocstats()
+    os.dup2(usual_stream, STANDARD_ERROR)
+    os.close(usual_stream)
+    os.close(writing_end)
+    with os.fdopen(reading_end) as report:
+        return int(re.search(r"bytes in allocated blocks *= *([\d,]+)", report.read())[1].replace(",", ""))
+
+
 def own_usage():
-    """The bytes that malloc has handed out. In the resident size, free space in the heap would hide a small leak."""
+    """The bytes that have been handed out. In the resident size, free space in the heap would hide a small leak."""
     sys._clear_internal_caches()  # they keep up to 4096 names alive
     gc.collect()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = _MallocInfo
     heap = mallinfo2()
     threads, descriptors = (len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd"))
-    return Usage(heap.uordblks + heap.hblkhd, threads, descriptors)
+    return Usage(heap.uordblks + heap.hblkhd + _bytes_of_small_objects(), threads, descriptors)
 
 
 def own_holdings():

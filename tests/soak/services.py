@@ -74,8 +74,8 @@ class Service:
         self.process = multiprocessing.get_context("spawn").Process(
             target=_serve, args=(self.role, self.config, theirs)
         )
-        # Python's objects are to come from malloc too, and what is freed is to count as free at once.
-        with patch.dict(os.environ, PYTHONMALLOC="malloc", GLIBC_TUNABLES="glibc.malloc.tcache_count=0"):
+        # What is freed is to count as free at once.
+        with patch.dict(os.environ, GLIBC_TUNABLES="glibc.malloc.tcache_count=0"):
             self.process.start()
         theirs.close()
         self.ask(None)
