@@ -28,6 +28,8 @@ ABSURD_CELSIUS = 10  # in five minutes; a pad that starts can take off a third o
 VIEWS = ("", "history", "log", "targets", "details", "metrics")
 ROUNDING = {"t_in": 0.04, "h_in": 0.51, "t_out": 0.04}  # a console counts tenths of °F, and whole %
 STORED_ROUNDING = max(ROUNDING.values())
+JUDGED_TOPICS = ("greenhouse/house1/reading", "greenhouse/house1/forecast", "greenhouse/house1/control", "+/set")
+CUE_TOPICS = ("ready", "done/+")
 MISTIMED_SECONDS = 4 * 3600  # around a jump of the clock, which is two hours there and two back
 
 
@@ -46,7 +48,8 @@ class Site:
         self.broker = Mosquitto(folder)
         self.broker.start(*self.BROKER)
         stack.callback(self.broker.kill)
-        self.client, self.inbox = stack.enter_context(Subscriber(self.broker.port)).client, queue.Queue()
+        subscriber = Subscriber(self.broker.port, [(topic, 0) for topic in JUDGED_TOPICS + CUE_TOPICS])
+        self.client, self.inbox = stack.enter_context(subscriber).client, queue.Queue()
         self.client.on_message = lambda _client, _data, message: self.inbox.put(message)
         config = write_config(folder, self.broker.port, f'[stations.outside]\nport = "{folder / "outside"}"', SETTINGS)
         web_port = free_port()
