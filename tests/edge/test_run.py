@@ -158,9 +158,10 @@ def test_variables_from_topics_while_they_are_fresh(tmp_path, inside, port):
         assert service.connection.subscribed.wait(20)
 
         def reading(seconds, **payloads):
-            for topic, payload in payloads.items():
-                other.client.publish(topic.replace("_", "/"), payload)
-            eventually(lambda: service.connection.inbox.qsize() >= len(payloads))
+            sent = {name.replace("_", "/"): payload for name, payload in payloads.items()}
+            for topic, payload in sent.items():
+                other.client.publish(topic, payload)
+            eventually(lambda: sent.keys() <= {message.topic for message in list(service.connection.inbox.queue)})
             service.listen(0)
             clock.advance(seconds)
             service.poll()
