@@ -6,13 +6,14 @@ from tests.scenarios.living_house import LivingHouse, Setting, devices, named
 
 CONTROL = {"plan": False, "heat_below": 15, "temperature": 26, "humidity": 70}
 HEATED = {"heaters": devices("pipes"), "curtains": devices("energy"), "control": CONTROL}
+UNSEEN = {"t_out": None, "h_out": None}
 ROOF = {"vents": devices("roof")}
 
 
-def frosty_night(fans, more, **lost):
+def frosty_night(fans, more, mean_celsius=0, **told):
     tables = HEATED | {"fans": named("fan", devices("relay", fans))} | more
-    house = LivingHouse(Setting(tables, mean_celsius=0, dryness=0.5, poll_minutes=5))
-    return house.hours(4, lie=lambda _: lost)
+    house = LivingHouse(Setting(tables, mean_celsius=mean_celsius, dryness=0.5, poll_minutes=5))
+    return house.hours(4, lie=lambda _: told)
 
 
 def was_used(output, night):
@@ -23,10 +24,10 @@ def coldest(night):
     return min(moment.t_in for moment in night)
 
 
-@pytest.mark.parametrize("lost", [{}, {"t_out": None, "h_out": None}], ids=["seen", "unseen"])
+@pytest.mark.parametrize("lost", [{}, UNSEEN], ids=["seen", "unseen"])
 def test_the_only_fan_does_not_let_the_frost_in(lost):
     night = frosty_night(1, {}, **lost)
-    assert max(moment.h_in for moment in night) > 80
+    assert any("would chill the crop" in moment.answer.control.reason for moment in night)
     assert coldest(night) > 12
 
 
@@ -40,3 +41,14 @@ def test_a_small_fan_still_purges():
     night = frosty_night(6, {})
     assert was_used("extractors", night)
     assert coldest(night) > 8
+
+
+def test_a_mild_night_is_purged_without_an_outside_sensor():
+    night = frosty_night(4, {}, mean_celsius=12, **UNSEEN)
+    assert was_used("extractors", night)
+    assert coldest(night) > 12
+
+
+def test_a_small_fan_purges_while_a_storm_keeps_the_roof_shut():
+    night = frosty_night(6, ROOF | {"control": CONTROL | {"louvres": True}}, wind=20)
+    assert (was_used("roof", night), was_used("extractors", night)) == (False, True)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, field_validator
 
 from greenhouse_bridge.actuators import Address, Channel, Drive
-from greenhouse_edge.climate.kinds import KINDS, Output, output_of, types_in, with_effect
+from greenhouse_edge.climate.kinds import KINDS, Output, output_of, types_in
 from greenhouse_edge.config.base import Table, suggestion
 from greenhouse_edge.config.device import Addressed
 
@@ -140,11 +140,6 @@ class Equipment(Table):
         """The devices of each output that has any, in the order of KINDS."""
         devices = {output: [device for device in self.devices if device.output == output] for output in KINDS}
         return {output: devices[output] for output in KINDS if devices[output]}
-
-    @property
-    def airing_outputs(self) -> tuple[Output, ...]:
-        """Those that would ventilate it by opening, fitted or not. Where there are fans, an inlet only serves them."""
-        return with_effect("opens") if self.fans else with_effect("opens", "admits")
 
     @property
     def needs_wind(self) -> bool:

@@ -8,7 +8,7 @@ the crop.
 from collections.abc import Collection
 
 from greenhouse_edge.actuators.demand import fans_work
-from greenhouse_edge.climate.kinds import KINDS, Levels, Output
+from greenhouse_edge.climate.kinds import KINDS, Levels, Output, with_effect
 from greenhouse_edge.climate.numbers import MINUTE
 from greenhouse_edge.config import Config
 from greenhouse_edge.control.exposure import Exposure
@@ -27,7 +27,7 @@ class Airflow:
     def __init__(self, config: Config, exposure: Exposure) -> None:
         self._exposure = exposure
         self._has_fans = bool(config.fans)
-        self._openings = config.airing_outputs
+        self._openings = with_effect("opens") if config.fans else with_effect("opens", "admits")
         self._by_fans = False
         self._idle_seconds = 0.0
 
@@ -36,17 +36,21 @@ class Airflow:
     ) -> Levels:
         """An output that is not fitted gets the level that it would have as the only means."""
         fans_can_help = fans_work(now.orders) and "extractors" not in overruled
-        working = [output for output in self._openings if output in now.orders and not now.orders[output].all_dead]
-        widest = 0 if self._exposure.is_stormy else max(map(self._exposure.widest, working), default=0)
+        widest = self.widest(now)
         self._change_over(need, widest, fans_can_help, now)
 
         fans = max(min(need.fans, self._exposure.most_fans), drying.level if drying.may_use_fans else 0)
         opening = max(need.opening, DRYING_OPENING_SHARE * drying.level)
-        if self._has_fans and working and widest:
+        if self._has_fans and widest:
             # A fan starts and stops at once, which suits a purge.
             by_fans = self._by_fans or (drying.is_purge and drying.may_use_fans and fans_can_help)
             fans, opening = (fans, 0) if by_fans else (0, opening)
         return {"extractors": fans} | {output: KINDS[output].working(opening) for output in self._openings}
+
+    def widest(self, now: Situation) -> float:
+        """How far the weather lets any working roof or wall open."""
+        working = [output for output in self._openings if output in now.orders and not now.orders[output].all_dead]
+        return 0 if self._exposure.is_stormy else max(map(self._exposure.widest, working), default=0)
 
     def _change_over(self, need: CoolingNeed, widest: float, fans_can_help: bool, now: Situation) -> None:
         self._idle_seconds = self._idle_seconds + now.seconds if need.fans < FANS_HAND_BACK_BELOW else 0

@@ -6,7 +6,7 @@ from greenhouse_edge.actuators.stages import sizes_of
 from greenhouse_edge.climate.air import water_g_m3
 from greenhouse_edge.config import Config, Control
 from greenhouse_edge.control.feedback.pid import Pid
-from greenhouse_edge.control.feedback.purging import Purging
+from greenhouse_edge.control.feedback.purging import HouseNow, Purging
 from greenhouse_edge.control.schedule import Goal
 from greenhouse_edge.control.situation import Situation
 
@@ -23,6 +23,8 @@ class DryingNeed(NamedTuple):
     level: float = 0.0
     is_purge: bool = False
     may_use_fans: bool = True
+    is_too_cold: bool = False
+    """A purge is due, and is left out."""
 
 
 NO_DRYING = DryingNeed()
@@ -49,11 +51,11 @@ class Drying:
         self._first_stage = first_stage(config)
         self.pid = Pid(config.control.humidity_band, INTEGRAL_MINUTES)
         self._is_drying = False
-        self._purging = Purging(config, fan_level=self._first_stage or config.control.drying_limit)
+        self._purging = Purging(config.control, fan_level=self._first_stage or config.control.drying_limit)
 
-    def need(self, now: Situation, t_in: float, is_heating: bool, overruled: bool) -> DryingNeed:
+    def need(self, now: Situation, house: HouseNow, overruled: bool) -> DryingNeed:
         self._purging.count_time(now)
-        ceiling, h_in = now.goal.humidity, now.h_in
+        ceiling, t_in, h_in = now.goal.humidity, house.t_in, now.h_in
         if h_in is None or ceiling is None:
             self.pid.lose_track()
             return self._stop()
@@ -66,7 +68,7 @@ class Drying:
         floor = drying_floor(self._settings, now.goal)
         has_warmth_to_spare = t_in > floor + (0 if self._is_drying or self._purging.present else SPARE_CELSIUS)
         is_cold = now.outside is None or now.outside < floor - COLD_BELOW_FLOOR_CELSIUS
-        if has_warmth_to_spare and not (is_cold or is_heating):
+        if has_warmth_to_spare and not (is_cold or house.heating):
             self._is_drying = h_in > ceiling - (RELEASE_PERCENT if self._is_drying else 0)
             return DryingNeed(level) if self._is_drying else NO_DRYING
 
@@ -77,8 +79,9 @@ class Drying:
             may_purge = has_warmth_to_spare and now.outside is not None and now.outside > 0
         if not may_purge:
             return self._stop()
-        purge = self._purging.update(now, t_in, over_percent=h_in - ceiling)
-        return DryingNeed(purge.level, is_purge=True, may_use_fans=purge.by_fans) if purge else NO_DRYING
+        if purge := self._purging.update(now, house, over_percent=h_in - ceiling):
+            return DryingNeed(purge.level, is_purge=True, may_use_fans=purge.by_fans)
+        return DryingNeed(is_too_cold=self._purging.is_too_cold)
 
     def _stop(self) -> DryingNeed:
         self._is_drying = False

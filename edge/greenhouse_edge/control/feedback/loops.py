@@ -11,6 +11,7 @@ from greenhouse_edge.control.feedback.cooling import Cooling, CoolingNeed
 from greenhouse_edge.control.feedback.drying import Drying
 from greenhouse_edge.control.feedback.evaporation import Evaporation
 from greenhouse_edge.control.feedback.heating import Heating
+from greenhouse_edge.control.feedback.purging import HouseNow
 from greenhouse_edge.control.feedback.screening import Screening
 from greenhouse_edge.control.feedback.shading import Shading
 from greenhouse_edge.control.situation import Situation
@@ -109,10 +110,12 @@ class Loops:
             if goal.average is not None and set_point > goal.heat_below:
                 reason += f", for the three-day average of {goal.average:g} °C"
 
-        drying = self._drying.need(now, t_in, bool(heating), fans_overruled)
+        drying = self._drying.need(now, HouseNow(t_in, heating, self._airflow.widest(now) > 0), fans_overruled)
         if drying.level > cooling.fans:
             doing = "purging moist air" if drying.is_purge else "drying the air"
             reason = f"{doing} to keep the humidity under {goal.humidity:.0f} %"
+        elif drying.is_too_cold:
+            reason += "; letting the moist air out would chill the crop"
         self.is_purging = drying.is_purge and cooling == CoolingNeed()
         if self.is_purging and self._has_heater and t_in < set_point + PURGE_HEAT_WITHIN_CELSIUS:
             heating = max(heating, PURGE_HEAT)
