@@ -33,9 +33,9 @@ SETTINGS = f"[control]\nheat_below = {HEAT_BELOW}\ntemperature = {COOL_ABOVE}\n"
 
 
 class House:
-    def __init__(self, seed, start, year_days):
-        """It starts in summer. In a year of under 365 days, the temperature's seasons go faster than the sun's."""
-        self._start, self._time, self._year_seconds = start, start, year_days * DAY
+    def __init__(self, seed, summer, year_days, start):
+        """In a year of under 365 days, the temperature's seasons go faster than the sun's."""
+        self._summer, self._time, self._year_seconds = summer, start, year_days * DAY
         self._weather = weather = RandomWeather(np.random.default_rng(seed), 1)
         weather.latitude[:], weather.longitude[:], weather.season[:] = LATITUDE, LONGITUDE, 0
         weather.cloudiness[:], weather.dryness[:], weather.day_warming[:] = -0.5, 3, 12
@@ -55,7 +55,7 @@ class House:
         return self.shown[time]
 
     def _minute(self):
-        season = math.cos(2 * math.pi * (self._time - self._start) / self._year_seconds)
+        season = math.cos(2 * math.pi * (self._time - self._summer) / self._year_seconds)
         self._weather.mean_temperature[:] = MEAN_CELSIUS + SEASONAL_SWING_CELSIUS * season
         outside = self._weather.at(self._time)
         weather = {name: round(getattr(outside, name).item(), 1) for name in WEATHER}

@@ -14,6 +14,7 @@ from pathlib import Path
 import requests
 
 from greenhouse_bridge.emulator import Emulator
+from greenhouse_edge.climate.numbers import DAY
 from greenhouse_edge.history.store import Store
 from greenhouse_edge.messages import JUDGED_MINUTES
 from greenhouse_edge.system.clock import SteppedClock, utc
@@ -40,8 +41,9 @@ def seconds(stamp):
 class Site:
     BROKER = ("allow_anonymous true", "set_tcp_nodelay true")
 
-    def __init__(self, folder, seed, year_days, stack):
-        self.rng, self.clock, self.state = random.Random(seed), SteppedClock(NOON), folder / "state"
+    def __init__(self, folder, seed, year_days, first_day, stack):
+        start = NOON + first_day * DAY
+        self.rng, self.clock, self.state = random.Random(seed + first_day), SteppedClock(start), folder / "state"
         self.consoles = {role: stack.enter_context(Emulator(folder / role)) for role in ("inside", "outside")}
         for console in self.consoles.values():
             console.clock, console.automatic_dst = lambda: utc(self.true_time).replace(tzinfo=None), False
@@ -55,7 +57,7 @@ class Site:
         web_port = free_port()
         self.page, self.browser = f"http://{LOOPBACK}:{web_port}/", stack.enter_context(requests.Session())
         self.browser.trust_env = False
-        self.house, self.modes, self.forecasts = House(seed, NOON, year_days), Counter(), {}
+        self.house, self.modes, self.forecasts = House(seed, NOON, year_days, start), Counter(), {}
         self.lied_at, self.is_lied_to, self.silent = set(), False, set()
         config.write_text(
             config.read_text().replace("[web]\nport = 0", f"poll_seconds = 300\n[web]\nport = {web_port}")
@@ -220,6 +222,6 @@ class Site:
 
 
 @contextmanager
-def running_site(seed, year_days=365):
+def running_site(seed, year_days=365, first_day=0):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, ExitStack() as stack:
-        yield Site(Path(folder), seed, year_days, stack)
+        yield Site(Path(folder), seed, year_days, first_day, stack)

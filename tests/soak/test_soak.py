@@ -1,5 +1,5 @@
 from tests.soak.meter import own_usage
-from tests.soak.run import soak
+from tests.soak.run import go_through, parts_of
 
 
 def test_the_meter_counts_small_objects_and_large_ones():
@@ -11,4 +11,5 @@ def test_the_meter_counts_small_objects_and_large_ones():
 
 
 def test_every_fault_once(mosquitto):
-    soak(days=1)
+    (whole,) = parts_of(days=1)
+    go_through(whole, all_days=1, seed=0)
