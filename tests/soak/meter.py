@@ -51,22 +51,29 @@ def _bytes_of_small_objects():
         return int(re.search(r"bytes in allocated blocks *= *([\d,]+)", report.read())[1].replace(",", ""))
 
 
-def own_usage():
-    """The bytes that have been handed out. In the resident size, free space in the heap would hide a small leak."""
+def _drop_garbage():
     sys._clear_internal_caches()  # they keep up to 4096 names alive
     gc.collect()
+
+
+def _threads_and_descriptors():
+    return [len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd")]
+
+
+def own_usage():
+    """The bytes that have been handed out. In the resident size, free space in the heap would hide a small leak."""
+    _drop_garbage()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = _MallocInfo
     heap = mallinfo2()
-    threads, descriptors = (len(list(Path("/proc/self", folder).iterdir())) for folder in ("task", "fd"))
-    return Usage(heap.uordblks + heap.hblkhd + _bytes_of_small_objects(), threads, descriptors)
+    return Usage(heap.uordblks + heap.hblkhd + _bytes_of_small_objects(), *_threads_and_descriptors())
 
 
 def own_holdings():
     """The bytes of Python's objects and arrays, by the line that made them; and the threads and descriptors."""
-    usage = own_usage()
+    _drop_garbage()
     by_line = Counter({str(line.traceback): line.size for line in tracemalloc.take_snapshot().statistics("lineno")})
-    return Holdings(by_line, usage.threads, usage.descriptors)
+    return Holdings(by_line, *_threads_and_descriptors())
 
 
 def plant_a_leak():
